@@ -7,7 +7,7 @@ use tidescale_cloud::{Application, Distribution};
 use tidescale_files::InputError;
 use tidescale_kernel::Span;
 use tidescale_models::ServiceTime;
-use tidescale_runner::hybrid::Settings;
+use tidescale_runner::hybrid::{Description, Settings, Spelling};
 use tidescale_workload::Trace;
 
 #[derive(Args)]
@@ -86,58 +86,17 @@ pub struct ApplicationFlags {
 }
 
 impl ApplicationFlags {
-    /// The application, and a sentence on each thing that was assumed. Flags win over `--app`, and
-    /// that over the trace. `fallback` names the application for when nothing describes one.
+    /// As [`Description::application`].
     pub fn application(
         &self,
         settings: &Settings,
         trace: &Trace,
         fallback: Option<&str>,
     ) -> Result<(Application, Vec<String>), InputError> {
-        let mut notes = Vec::new();
-        if trace.workload().has_run_times() && (self.run_time.is_some() || self.app.is_some()) {
-            let cause = "the trace gives each request its own run time, and --run-time or --app gives another";
-            return Err(InputError::new(
-                cause,
-                "leave the flag out, or pass --burstiness 1 to redraw the arrivals without their run times",
-            ));
-        }
-        let mut application = match (&self.app, self.run_time.or(trace.run_time()), fallback) {
-            (Some(name), ..) => settings.cloud.application(name)?,
-            (None, Some(run_time), _) => {
-                notes.extend(
-                    self.run_time
-                        .is_none()
-                        .then(|| format!("Run times come from the trace; their mean is {run_time}.")),
-                );
-                Application::new(run_time, self.memory_mb.map_or_else(|| memory_of(trace, &mut notes), Ok)?)
-            }
-            (None, None, Some(name)) => {
-                notes.push(format!(
-                    "The application is the paper's {name}; --app or --run-time and --memory-mb describe another."
-                ));
-                settings.cloud.application(name)?
-            }
-            (None, None, None) => {
-                return Err(InputError::new(
-                    "the run time of a request is not known",
-                    "pass it, as in --run-time 200ms --memory-mb 512",
-                ));
-            }
-        };
-        application.run_time = self.run_time.unwrap_or(application.run_time);
-        application.memory_mb = self.memory_mb.unwrap_or(application.memory_mb);
-        if let Some(least) = settings
-            .cloud
-            .functions
-            .least_memory_mb
-            .filter(|&least| 0.0 < application.memory_mb && application.memory_mb < least)
-        {
-            notes.push(format!("The function has {least} MB, the least that this cloud sells."));
-            application.memory_mb = least;
-        }
-        application.cpu_time = self.cpu_time.or(application.cpu_time);
-        application.vm_concurrency = self.vm_concurrency.or(application.vm_concurrency);
+        let mut said = Description::default();
+        (said.app, said.run_time, said.memory_mb) = (self.app.clone(), self.run_time, self.memory_mb);
+        (said.cpu_time, said.vm_concurrency) = (self.cpu_time, self.vm_concurrency);
+        let (mut application, notes) = said.application(&settings.cloud, trace, fallback, Spelling::Flags)?;
         if let Some(p99) = self.run_time_p99 {
             let service = ServiceTime::from_median_and_p99(application.run_time, p99).ok_or_else(|| {
                 InputError::new("it is below the median, or the median is zero", "give a time of at least --run-time")
@@ -148,12 +107,4 @@ impl ApplicationFlags {
         }
         application.validate().map(|()| (application, notes))
     }
-}
-
-fn memory_of(trace: &Trace, notes: &mut Vec<String>) -> Result<f64, InputError> {
-    let used = trace
-        .memory_mb()
-        .ok_or_else(|| InputError::new("the function's memory is not known", "pass it, as in --memory-mb 512"))?;
-    notes.push(format!("The trace shows {used:.0} MB in use."));
-    Ok(used.ceil())
 }

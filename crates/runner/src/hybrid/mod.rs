@@ -20,12 +20,14 @@
 
 mod comparison;
 mod contender;
+mod description;
 mod figures;
 mod settings;
 mod trained_range;
 
 pub use comparison::{Comparison, Entry, compare, synthetic_workload};
 pub use contender::Contender;
+pub use description::{Description, Spelling};
 pub use figures::Figures;
 pub use settings::Settings;
 pub use trained_range::TrainedRange;

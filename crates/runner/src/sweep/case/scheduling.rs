@@ -11,7 +11,7 @@ use toml::Table;
 
 use super::traffic::Traffic;
 use super::{Inputs, Measured, Policy, keys};
-use crate::hybrid::{Contender, Settings, compare, synthetic_workload};
+use crate::hybrid::{Contender, Description, Settings, Spelling, compare, synthetic_workload};
 use crate::{RunError, Silent};
 
 const DEFAULT_APPLICATION: &str = "float";
@@ -36,19 +36,13 @@ pub struct Case {
 struct Keys {
     cloud: Option<String>,
     config: Option<String>,
-    app: Option<String>,
-    run_time: Option<Span>,
-    memory_mb: Option<f64>,
-    cpu_units: Option<f64>,
-    cpu_time: Option<Span>,
-    vm_concurrency: Option<u32>,
     distribution: Option<Distribution>,
     run_time_variation: Option<f64>,
 }
 
 impl Setup {
     pub fn read(mut table: Table, inputs: &mut Inputs) -> Result<Self, InputError> {
-        let own: Keys = keys::take(&mut table)?;
+        let (own, said): (Keys, Description) = (keys::take(&mut table)?, keys::take(&mut table)?);
         let mut settings = match own.cloud.as_deref().unwrap_or("paper") {
             file if Cloud::preset_text(file).is_err() && inputs.is_path(file) => {
                 Settings::new(&inputs.file(file)?.path.to_string_lossy())?
@@ -58,12 +52,13 @@ impl Setup {
         if let Some(file) = &own.config {
             settings = settings.with_file(&inputs.file(file)?.path)?;
         }
-        keys::check_names(&table, &[keys::names_in(&own), keys::names_in(&settings), Traffic::key_names()])?;
+        let known = [keys::names_in(&own), keys::names_in(&said), keys::names_in(&settings), Traffic::key_names()];
+        keys::check_names(&table, &known)?;
         let traffic = Traffic::take(&mut table, inputs)?;
         let settings = settings.with_changes(table)?;
-        let mut notes = Vec::new();
-        let application = own.application(&settings.cloud, &trace_of(&traffic)?, &mut notes)?;
-        Ok(Self { application, traffic, settings, notes })
+        let (application, notes) =
+            said.application(&settings.cloud, &trace_of(&traffic)?, Some(DEFAULT_APPLICATION), Spelling::Keys)?;
+        Ok(Self { application: own.with_distribution(application)?, traffic, settings, notes })
     }
 
     pub fn prepare(&self) -> Result<Case, InputError> {
@@ -102,40 +97,12 @@ fn trace_of(traffic: &Traffic) -> Result<Trace, InputError> {
 }
 
 impl Keys {
-    /// Single keys win over `app`, and that over the trace.
-    fn application(&self, cloud: &Cloud, trace: &Trace, notes: &mut Vec<String>) -> Result<Application, InputError> {
-        if trace.workload().has_run_times() && (self.app.is_some() || self.run_time.is_some()) {
-            let cause = "the trace gives each request its own run time, and `app` or `run_time` gives another";
-            return Err(InputError::new(cause, "leave the key out, or set `burstiness = 1` to redraw the arrivals"));
-        }
-        let mut application = match (&self.app, self.run_time.or(trace.run_time())) {
-            (Some(name), _) => cloud.application(name)?,
-            (None, Some(run_time)) => {
-                let memory_mb = self.memory_mb.or(trace.memory_mb().map(f64::ceil));
-                let unknown = || InputError::new("the function's memory is not known", "set it, as in memory_mb = 512");
-                notes.extend(self.run_time.is_none().then(|| "Run times come from the trace.".to_owned()));
-                Application::new(run_time, memory_mb.ok_or_else(unknown)?)
-            }
-            (None, None) => {
-                notes.push(format!("The application is the paper's {DEFAULT_APPLICATION}; `app` names another."));
-                cloud.application(DEFAULT_APPLICATION)?
-            }
-        };
-        application.run_time = self.run_time.unwrap_or(application.run_time);
-        application.memory_mb = self.memory_mb.unwrap_or(application.memory_mb);
-        application.cpu_units = self.cpu_units.or(application.cpu_units);
-        application.cpu_time = self.cpu_time.or(application.cpu_time);
-        application.vm_concurrency = self.vm_concurrency.or(application.vm_concurrency);
+    fn with_distribution(&self, mut application: Application) -> Result<Application, InputError> {
         application.distribution = self.distribution.unwrap_or(application.distribution);
         application.run_time_variation = self.run_time_variation.unwrap_or(application.run_time_variation);
         if self.run_time_variation.is_some() && application.distribution != Distribution::LogNormal {
             let mend = "add distribution = \"log-normal\"";
             return Err(InputError::new("only log-normal run times have this", mend).at_key("run_time_variation"));
-        }
-        let least = cloud.functions.least_memory_mb.unwrap_or(0.0);
-        if 0.0 < application.memory_mb && application.memory_mb < least {
-            notes.push(format!("A function gets at least {least} MB, the least that this cloud sells."));
-            application.memory_mb = least;
         }
         application.validate().map(|()| application)
     }
