@@ -44,8 +44,8 @@ fn install(scratch: &Path, prefix: &Path) -> Result<(), Failure> {
     let python = venv.join("bin/python");
     run(Command::new("python3").args(["-m", "venv"]).arg(&venv))?;
     run(Command::new(&python).args(["-m", "pip", "install", "--quiet", INSTALLER]))?;
-    let script = workspace_root().join("scripts/install_libtorch.py");
-    run(Command::new(&python).arg(script).arg(format!("libtorch {VERSION}.* cpu_generic*")).arg(&staged))?;
+    let script = workspace_root().join("scripts/conda_install.py");
+    run(Command::new(&python).arg(script).arg(&staged).arg(format!("libtorch {VERSION}.* cpu_generic*")))?;
     fs::rename(&staged, prefix).map_err(|error| Failure::SetUp(format!("cannot create {}: {error}", prefix.display())))
 }
 

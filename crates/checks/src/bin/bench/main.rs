@@ -6,7 +6,6 @@ mod hybrid;
 mod measure;
 mod peers;
 mod placement;
-mod queues;
 
 use std::process::{Command, ExitCode};
 

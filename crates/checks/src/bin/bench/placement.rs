@@ -43,9 +43,9 @@ pub fn run() -> Result<(), RunError> {
         "ours / theirs",
     ]);
     let mut dearer = 0;
-    match std::env::var_os("TIDESCALE_REFERENCE_DATA") {
+    match reference_folder() {
         Some(folder) => {
-            for case in cases(&Path::new(&folder).join("reference/space4ai"))? {
+            for case in cases(&folder)? {
                 dearer += public_case(&case, &mut table)?;
             }
         }
@@ -63,6 +63,21 @@ pub fn run() -> Result<(), RunError> {
     }
     println!("{table}\nTarget: ours / theirs is at most 1, and every system gets a feasible answer.");
     if dearer > 0 { Err(RunError::failed(format!("ours is dearer in {dearer} cases"))) } else { Ok(()) }
+}
+
+pub fn reference_folder() -> Option<PathBuf> {
+    std::env::var_os("TIDESCALE_REFERENCE_DATA").map(|folder| Path::new(&folder).join("reference/space4ai"))
+}
+
+/// Draws of SPACE4AI's random greedy search, each with its shedding of instances, at the case's slowest rate.
+pub fn candidates_per_cpu_second(case: &Path) -> Result<f64, RunError> {
+    let ((system, mut runs), search) = (read_case(case)?, Search::default().with_method(Method::RandomGreedy));
+    runs.dedup_by_key(|run| run.lambda);
+    let speed = |run: &Run| {
+        let (outcome, seconds) = cpu_seconds(|| optimise(&system, run.lambda, &search));
+        outcome.iterations as f64 / seconds
+    };
+    Ok(runs.iter().map(speed).fold(f64::INFINITY, f64::min))
 }
 
 fn evaluation_speed() -> Result<(), RunError> {
@@ -86,12 +101,17 @@ fn cases(folder: &Path) -> Result<Vec<PathBuf>, RunError> {
     Ok(cases)
 }
 
-/// Adds a row for each rate, and counts those where ours is dearer.
-fn public_case(case: &Path, table: &mut DisplayTable) -> Result<usize, RunError> {
-    let system = System::load(case.join("system.json"))?;
+/// The system, and its runs by rising rate.
+fn read_case(case: &Path) -> Result<(System, Vec<Run>), RunError> {
     let Reference { mut runs } =
         serde_json::from_str(&read_text(&case.join("reference.json"))?).map_err(RunError::failed)?;
     runs.sort_by(|a, b| a.lambda.total_cmp(&b.lambda));
+    Ok((System::load(case.join("system.json"))?, runs))
+}
+
+/// Adds a row for each rate, and counts those where ours is dearer.
+fn public_case(case: &Path, table: &mut DisplayTable) -> Result<usize, RunError> {
+    let (system, runs) = read_case(case)?;
     let name = case.file_name().unwrap_or_default().to_string_lossy();
     let is_dearer = |runs: &&[Run]| {
         let theirs = runs.iter().filter(|run| run.feasible).filter_map(|run| run.cost).fold(f64::INFINITY, f64::min);
