@@ -38,7 +38,7 @@ mod timeline;
 mod view;
 mod waiting;
 
-pub use agents::{Episodes, PlanningEnvironment, Recipe, RoutingEnvironment};
+pub use agents::{BranchedEpisode, Episodes, PlanningEnvironment, Recipe, RoutingEnvironment, branch_episode};
 pub use bound::lower_bound;
 pub use outcome::{Bill, Outcome};
 pub use planners::{BreakEven, BreakEvenSettings, CpuThreshold, FixedFleet, Hindsight, TargetTracking};

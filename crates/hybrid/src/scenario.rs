@@ -138,6 +138,12 @@ impl Scenario {
         offer.usd_per_hour / self.call_price() / 3600.0
     }
 
+    /// The break-even rate of the cheapest VM that can be had; 1 if there is none, or it is free.
+    pub(crate) fn lowest_break_even_rate(&self) -> f64 {
+        let rates = self.offers().iter().filter(|offer| offer.count > 0).map(|offer| self.break_even_rate(offer));
+        rates.reduce(f64::min).filter(|&rate| rate > 0.0).unwrap_or(1.0)
+    }
+
     /// The mean number of requests that run at once at `rate` requests a second.
     #[inline]
     pub fn offered_load(&self, rate: f64) -> f64 {

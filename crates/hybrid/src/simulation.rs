@@ -171,6 +171,11 @@ impl Simulation {
         View { scenario: &self.scenario, now: *now, pool, fleet, counters, waiting: waiting.len() }
     }
 
+    /// The fleet as it is, however stale the view.
+    pub(crate) fn fleet(&self) -> &Fleet {
+        &self.clusters.fleet
+    }
+
     /// Answers [`Decision::Route`].
     #[inline]
     pub(crate) fn route(&mut self, route: Route) {

@@ -18,7 +18,7 @@ use crate::trace_flags::TraceFlags;
 )]
 pub struct Arguments {
     /// Schedulers or policy files: serverless-only, vm-only, spock, erlang-rule, break-even, break-even-wait,
-    /// learned, h-a2c, std-a2c, h-a2c-paper, std-a2c-paper, hindsight
+    /// break-even-forecast, learned, h-a2c, std-a2c, h-a2c-paper, std-a2c-paper, hindsight
     #[arg(
         long,
         value_name = "A,B",

@@ -109,3 +109,14 @@ fn results_are_written_and_not_overwritten_unasked() {
     assert!(fs::read_to_string(folder.path().join("report.html")).unwrap().contains("<svg"));
     assert!(refusal(&arguments).contains("--overwrite"));
 }
+
+#[test]
+fn a_scheduler_says_when_it_was_trained_or_tuned_for_other_conditions() {
+    let notes = |flags: &[&str]| {
+        json(&with(&[&["--policies", "break-even,learned", "--app", "linpack"], flags].concat()))["notes"].to_string()
+    };
+    let usual = notes(&[]);
+    assert!(!usual.contains("learned is outside") && !usual.contains("a boot is free"), "{usual}");
+    assert!(notes(&["--boot-time", "20m"]).contains("learned is outside the range that it was trained on"));
+    assert!(notes(&["--cloud", "aws"]).contains("break-even has settings that were tuned where a boot is free"));
+}

@@ -7,12 +7,18 @@ use rand::seq::IndexedRandom;
 use tidescale_cloud::{Application, Capacity, Cloud, Distribution};
 use tidescale_files::InputError;
 use tidescale_hybrid::{Episodes, Scenario};
-use tidescale_kernel::{Seed, Span, Stream};
+use tidescale_kernel::{Seed, Span, Stream, Time};
 use tidescale_runner::hybrid::Settings;
+use tidescale_workload::{RateCurve, Workload};
 
 use super::Agent;
-use super::traffic::{Split, Traffic};
-use super::workloads::Family;
+use super::traffic::{HOUR, Split, Traffic};
+use super::workloads::{Family, HIGHEST_RATE, lowest_break_even_rate};
+
+/// The shares of `learned`'s training episodes that have a made-up cloud, and a timer.
+const OTHER_CLOUDS: f64 = 0.3;
+const TIMERS: f64 = 0.3;
+const MINUTE: Span = Span::from_secs(60);
 
 /// One scenario for each of the cloud's applications, at this CPU target.
 pub(super) fn application_scenarios(settings: &Settings, cpu_target: f64) -> Result<Vec<Scenario>, InputError> {
@@ -29,26 +35,16 @@ pub(super) fn episodes(
     cpu_targets: &[f64],
     traffic: &Arc<Traffic>,
 ) -> Result<Episodes, InputError> {
-    let (traffic, settings) = (traffic.clone(), settings.clone());
     if agent == Agent::Learned {
-        return Ok(Episodes::new(move |seed| {
-            let mut stream = seed.stream("conditions");
-            let (mut settings, mut application) = (settings.clone(), made_up_application(&mut stream));
-            // Checkpoints are chosen, as the heuristics are tuned, in the study's own cloud.
-            if split == Split::Training && stream.random_bool(0.4) {
-                vary(&mut settings.cloud, &mut application, &mut stream);
-            }
-            let scenario = settings.scenario(application)?;
-            let trace = (Family::ALL[stream.random_range(0..Family::ALL.len())], split, stream.random());
-            let workload = traffic.family_trace(trace, seed, &scenario)?.slice(Span::ZERO, length)?;
-            Ok((scenario, workload))
-        }));
+        // Checkpoints are chosen, as the heuristics are tuned, in the study's own cloud.
+        return Ok(planner_episodes(split, split == Split::Training, length, settings, traffic));
     }
+    let traffic = traffic.clone();
     // The paper's state does not show the CPU target, so its agents train at the first alone.
     let cpu_targets = if agent.follows_the_paper() { &cpu_targets[..1] } else { cpu_targets };
     let scenarios = cpu_targets
         .iter()
-        .map(|&target| application_scenarios(&settings, target))
+        .map(|&target| application_scenarios(settings, target))
         .collect::<Result<Vec<_>, _>>()?
         .concat();
     Ok(Episodes::new(move |seed| {
@@ -57,6 +53,32 @@ pub(super) fn episodes(
             .ok_or_else(|| InputError::new("the cloud has no application", "add one"))?;
         Ok((scenario.clone(), traffic.paper_episode(split, seed, length)?))
     }))
+}
+
+/// Any family of traces with a made-up application. Some of the training split have a timer, and with
+/// `other_clouds` some have a made-up cloud.
+pub(super) fn planner_episodes(
+    split: Split,
+    other_clouds: bool,
+    length: Span,
+    settings: &Settings,
+    traffic: &Arc<Traffic>,
+) -> Episodes {
+    let (traffic, settings) = (traffic.clone(), settings.clone());
+    Episodes::new(move |seed| {
+        let mut stream = seed.stream("conditions");
+        let (mut settings, mut application) = (settings.clone(), made_up_application(&mut stream));
+        if other_clouds && stream.random_bool(OTHER_CLOUDS) {
+            vary(&mut settings.cloud, &mut application, &mut stream);
+        }
+        let scenario = settings.scenario(application)?;
+        let trace = (Family::ALL[stream.random_range(0..Family::ALL.len())], split, stream.random());
+        let mut workload = traffic.family_trace(trace, seed, &scenario, HOUR)?;
+        if split == Split::Training && stream.random_bool(TIMERS) {
+            workload = with_timer(&workload, lowest_break_even_rate(&scenario), &mut stream)?;
+        }
+        Ok((scenario, workload.slice(Span::ZERO, length)?))
+    })
 }
 
 /// `learned` never trains on the paper's ten, so that all of them are held out.
@@ -85,6 +107,24 @@ fn vary(cloud: &mut Cloud, application: &mut Application, stream: &mut Stream) {
         (cloud.vms.capacity, cloud.vms.min_running) = (Capacity::Vcpus, 2 * stream.random_range(0..2));
         cloud.vms.types.values_mut().for_each(|vm| vm.count = vm.count.max(40));
     }
+}
+
+/// An hour in which a job that runs every few minutes, and now and then fails to, brings much of the traffic.
+/// Few real hours have a rhythm that shows within them. Bursts that barely pay for a VM are the hardest to learn.
+fn with_timer(hour: &Workload, break_even_rate: f64, stream: &mut Stream) -> Result<Workload, InputError> {
+    let period = log_uniform(stream, 2.0, 20.0).round() as u64;
+    let (phase, busy_minutes) = (stream.random_range(0..period), stream.random_range(1..=period.div_ceil(3)));
+    let unevenness = log_uniform(stream, 1.02, 2.0);
+    let (curve, reliability) = (hour.rate_curve(), 1.0 - 0.3 * stream.random::<f64>().powi(3));
+    let burst = log_uniform(stream, 1.0, 20.0) * break_even_rate;
+    let background = 3.0 * stream.random::<f64>().powi(4) * break_even_rate / curve.mean_rate().max(1e-9);
+    let rate = |minute: u64| {
+        let start = Time::ZERO + MINUTE * minute;
+        let is_busy = (minute + phase) % period < busy_minutes && stream.random_bool(reliability);
+        let job = f64::from(is_busy) * burst * log_uniform(stream, 1.0 / unevenness, unevenness);
+        (background * curve.mean_between(start, start + MINUTE) + job).min(HIGHEST_RATE)
+    };
+    RateCurve::from_bins(MINUTE, (0..60).map(rate).collect()).map(Workload::poisson)
 }
 
 fn log_uniform(stream: &mut Stream, lowest: f64, highest: f64) -> f64 {

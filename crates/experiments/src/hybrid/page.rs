@@ -60,7 +60,7 @@ pub(super) fn build(findings: &Findings) -> Page {
 fn schedulers(page: &mut Page, findings: &Findings) {
     page.section("Schedulers on five held-out workloads");
     page.paragraph(
-        "Means over all applications. `break-even`, `break-even-wait` and `learned` size the fleet themselves, so the CPU target does not \
+        "Means over all applications. `break-even`, its variants and `learned` size the fleet themselves, so the CPU target does not \
          touch them; the other schedulers live with the paper's autoscaler. The bound covers only schedulers that never wait for a VM.",
     );
     for grid in &findings.by_target {
@@ -194,18 +194,19 @@ fn switching(page: &mut Page, grid: &Grid) {
 fn planners(page: &mut Page, findings: &Findings) {
     let grid = &findings.held_out;
     page.section("A learned fleet planner against tuned heuristics").paragraph(format!(
-        "The objective on {} held-out traces, with {} applications that `learned` never trained on, and {} training seeds. `learned`, \
-         `break-even-wait` and `hindsight` let a request wait briefly for a VM; `break-even` does not. So the comparison with \
-         `break-even-wait` shows what learning itself adds. `hindsight` knows every arrival, and is a reference, not a bound.",
+        "The objective on {} held-out traces, with {} applications that `learned` never trained on, and {} training seeds. \
+         `break-even-wait` lets a request wait briefly for a VM, and `break-even-forecast` also foretells traffic that repeats. \
+         `learned` has both, so the comparison with `break-even-forecast` shows what learning itself adds. `hindsight` knows every arrival, and is a reference, not a bound.",
         grid.traces.len(),
         grid.applications.len(),
         findings.runs_of(Agent::Learned).count()
     ));
     page.table(&summary::planners(findings)).table(&summary::learned_against_the_rest(findings));
-    page.paragraph(
-        "`slow-boot` has a boot of 240 s. `aws` has that preset's prices and rules without a front door, with four times the memory and a \
-         tenth of the run time on the CPU. Both use fewer traces, and the heuristics were not tuned again for them.",
-    );
+    page.paragraph(format!(
+        "`long-traces` lasts {} of further days, scaled to near break-even. `slow-boot` has a boot of 240 s. `aws` has that preset's prices and rules without a front door, with four times the memory and a \
+         tenth of the run time on the CPU. These use fewer traces, and the heuristics were not tuned again for them.",
+        findings.settings.own.study.long_trace_length
+    ));
 }
 
 fn method(page: &mut Page, findings: &Findings) {

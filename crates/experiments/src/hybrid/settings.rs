@@ -7,9 +7,8 @@ use tidescale_rl::{ImitationSettings, PpoSettings};
 use tidescale_runner::hybrid::Settings;
 use toml::Table;
 
+use super::traffic::HOUR;
 use crate::{Profile, StudyOptions};
-
-const LONGEST_EPISODE: Span = Span::from_secs(3600);
 
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct StudySettings {
@@ -51,6 +50,7 @@ pub(super) struct Evaluation {
     pub(super) workload_length: Span,
     pub(super) planner_seeds: u64,
     pub(super) held_out_traces_per_family: usize,
+    pub(super) long_trace_length: Span,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -72,6 +72,9 @@ pub(super) struct TrainingSettings {
     pub(super) imitation_share: f64,
     pub(super) updates: u64,
     pub(super) episodes_per_update: u64,
+    /// `learned` explores at this share of its decisions, each in a copy of the run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) branch_share: Option<f64>,
     /// Whether the learning rate and the entropy bonus fall linearly.
     pub(super) anneal: bool,
     /// With none, the last policy is kept instead of the best.
@@ -112,6 +115,13 @@ impl StudySettings {
             paper.imitation_rounds,
             "0: that recipe has no teacher",
         )?;
+        if let Some(name) = [("paper", paper), ("relative", relative)]
+            .iter()
+            .find_map(|(name, recipe)| recipe.branch_share.and(Some(name)))
+        {
+            return Err(InputError::new("only `learned` branches", "leave the key out")
+                .at_key(format!("training.{name}.branch_share")));
+        }
         Ok(Self { run: Settings::new("paper")?.with_changes(changes)?, own })
     }
 }
@@ -121,7 +131,8 @@ impl Evaluation {
         count("seeds", self.seeds, 1, 100)?;
         count("planner_seeds", self.planner_seeds, 1, 100)?;
         count("held_out_traces_per_family", self.held_out_traces_per_family as u64, 1, 1000)?;
-        length("workload_length", self.workload_length)?;
+        length("workload_length", self.workload_length, HOUR)?;
+        length("long_trace_length", self.long_trace_length, HOUR * 24)?;
         let targets = &self.cpu_targets;
         let sound = (1..=10).contains(&targets.len()) && targets.iter().all(|target| (0.01..=1.0).contains(target));
         InputError::unless(sound, "cpu_targets", format!("{targets:?}"), "1 to 10 numbers from 0.01 to 1")
@@ -131,15 +142,14 @@ impl Evaluation {
 impl TrainingSettings {
     pub(super) fn validate(&self) -> Result<(), InputError> {
         self.hidden.iter().try_for_each(|&size| count("hidden", size as u64, 1, 2048))?;
-        length("episode_length", self.episode_length)?;
+        length("episode_length", self.episode_length, HOUR)?;
         count("imitation_rounds", self.imitation_rounds, 0, 10_000)?;
         count("imitation_episodes", self.imitation_episodes, self.imitation_rounds.min(1), 10_000)?;
-        InputError::unless(
-            (1e-4..=1.0).contains(&self.imitation_share),
-            "imitation_share",
-            self.imitation_share,
-            "a number from 0.0001 to 1",
-        )?;
+        for (key, share) in
+            [("imitation_share", self.imitation_share), ("branch_share", self.branch_share.unwrap_or(1.0))]
+        {
+            InputError::unless((1e-4..=1.0).contains(&share), key, share, "a number from 0.0001 to 1")?;
+        }
         count("updates", self.updates, 1, 1_000_000)?;
         count("episodes_per_update", self.episodes_per_update, 1, 256)?;
         count("validation_episodes", self.validation_episodes, 0, 10_000)?;
@@ -155,6 +165,11 @@ fn count(key: &str, value: u64, least: u64, most: u64) -> Result<(), InputError>
     InputError::unless((least..=most).contains(&value), key, value, &format!("a whole number from {least} to {most}"))
 }
 
-fn length(key: &str, value: Span) -> Result<(), InputError> {
-    InputError::unless((Span::from_secs(30)..=LONGEST_EPISODE).contains(&value), key, value, "a time from 30s to 1h")
+fn length(key: &str, value: Span, longest: Span) -> Result<(), InputError> {
+    InputError::unless(
+        (Span::from_secs(30)..=longest).contains(&value),
+        key,
+        value,
+        &format!("a time from 30s to {longest}"),
+    )
 }

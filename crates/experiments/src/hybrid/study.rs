@@ -36,8 +36,8 @@ pub(super) struct Findings {
     pub(super) by_target: Vec<Grid>,
     /// The planners on held-out traces of every family, in the study's cloud.
     pub(super) held_out: Grid,
-    /// The same with a slow boot, and in the cloud `aws`.
-    pub(super) other_clouds: Vec<Grid>,
+    /// The planners on long traces, with a slow boot, and in the cloud `aws`.
+    pub(super) other_conditions: Vec<Grid>,
 }
 
 /// Trains, evaluates, and writes the results to `folder`. An interrupted run resumes its training there.
@@ -73,23 +73,24 @@ pub fn run_study(
         lineup.evaluate_routers(target, index == 0, &seeds(evaluation.seeds), evaluation.workload_length, progress)
     });
     let by_target = by_target.collect::<Result<_, _>>()?;
-    let planners = |name: &str, settings: &Settings, traces: usize| {
-        Lineup { settings, ..lineup }.evaluate_planners(
-            name,
-            traces,
-            options.seed,
-            evaluation.workload_length,
-            progress,
-        )
+    let planners = |name: &str, settings: &Settings, traces: &[(Family, usize)], length: Span| {
+        Lineup { settings, ..lineup }.evaluate_planners(name, traces, options.seed, length, progress)
     };
-    let held_out = planners("held-out", &settings.run, evaluation.held_out_traces_per_family)?;
-    let few = evaluation.held_out_traces_per_family.min(TRACES_IN_OTHER_CLOUDS);
-    let other_clouds = other_clouds(&settings.run)?
-        .iter()
-        .map(|(name, settings)| planners(name, settings, few))
-        .collect::<Result<_, _>>()?;
+    let of_each_family = |count| {
+        Family::ALL.into_iter().flat_map(|family| (0..count).map(move |index| (family, index))).collect::<Vec<_>>()
+    };
+    let (many, length) = (evaluation.held_out_traces_per_family, evaluation.workload_length);
+    let held_out = planners("held-out", &settings.run, &of_each_family(many), length)?;
+    let few = of_each_family(many.min(TRACES_IN_OTHER_CLOUDS));
+    let further_days: Vec<_> = (many..many + few.len()).map(|index| (Family::AzureAtBreakEven, index)).collect();
+    let mut other_conditions =
+        vec![planners("long-traces", &settings.run, &further_days, evaluation.long_trace_length)?];
+    for (name, settings) in other_clouds(&settings.run)? {
+        other_conditions.push(planners(name, &settings, &few, length)?);
+    }
 
-    let findings = Findings { profile: options.profile, settings, traffic, trained, by_target, held_out, other_clouds };
+    let findings =
+        Findings { profile: options.profile, settings, traffic, trained, by_target, held_out, other_conditions };
     tables::write(&findings, folder)
         .and_then(|()| page::build(&findings).write(folder))
         .and_then(|()| manifest.write(folder))
@@ -180,26 +181,22 @@ impl Lineup<'_> {
     fn evaluate_planners(
         &self,
         name: &str,
-        per_family: usize,
+        chosen: &[(Family, usize)],
         seed: Seed,
         length: Span,
         progress: &dyn Progress,
     ) -> Result<Grid, RunError> {
-        let heuristics =
-            ["serverless-only", "break-even", "break-even-wait", "hindsight"].map(|name| self.heuristic(name, &[seed]));
+        let heuristics = ["serverless-only", "break-even", "break-even-wait", "break-even-forecast", "hindsight"]
+            .map(|name| self.heuristic(name, &[seed]));
         let mut entrants = heuristics.into_iter().collect::<Result<Vec<_>, _>>()?;
-        entrants.insert(3, self.agent(Agent::Learned, Agent::Learned.name(), usize::MAX, |trained| &trained.kept));
+        entrants.insert(4, self.agent(Agent::Learned, Agent::Learned.name(), usize::MAX, |trained| &trained.kept));
         let applications = self.applications(self.settings.cloud.vms.cpu_target)?;
         let (mut traces, mut workloads) = (Vec::new(), Vec::new());
-        for (family, index) in
-            Family::ALL.into_iter().flat_map(|family| (0..per_family as u64).map(move |index| (family, index)))
-        {
-            let name = family.name(self.traffic);
+        for &(family, index) in chosen {
+            let (name, index) = (family.name(self.traffic), index as u64);
             // The test traces are data, so they do not change with the study's seed.
             let workload = |(_, scenario): &(String, Scenario)| {
-                self.traffic
-                    .family_trace((family, Split::Test, index), Seed(0).child(name, index), scenario)?
-                    .slice(Span::ZERO, length)
+                self.traffic.family_trace((family, Split::Test, index), Seed(0).child(name, index), scenario, length)
             };
             traces.push(format!("{name} {}", index + 1));
             workloads.push(applications.iter().map(workload).collect::<Result<_, _>>()?);

@@ -20,7 +20,7 @@ pub(super) fn json(findings: &Findings) -> Value {
         scenarios.extend(applications.map(|(name, slice)| scenario(&format!("{}/{name}", grid.name), &slice)));
     }
     scenarios.extend(findings.families().iter().map(|(name, slice)| scenario(&format!("held-out/{name}"), slice)));
-    scenarios.extend(findings.other_clouds.iter().map(|grid| scenario(&grid.name, &grid.whole())));
+    scenarios.extend(findings.other_conditions.iter().map(|grid| scenario(&grid.name, &grid.whole())));
     let files =
         findings.traffic.files.iter().map(|path| path.file_name().unwrap_or_default().to_string_lossy().into_owned());
     let inputs: Vec<String> =
@@ -130,7 +130,10 @@ pub(super) fn stages(findings: &Findings) -> DisplayTable {
 }
 
 fn planner_slices(findings: &Findings) -> impl Iterator<Item = (&str, Slice<'_>)> {
-    findings.families().into_iter().chain(findings.other_clouds.iter().map(|grid| (grid.name.as_str(), grid.whole())))
+    findings
+        .families()
+        .into_iter()
+        .chain(findings.other_conditions.iter().map(|grid| (grid.name.as_str(), grid.whole())))
 }
 
 pub(super) fn planners(findings: &Findings) -> DisplayTable {
@@ -152,7 +155,7 @@ pub(super) fn learned_against_the_rest(findings: &Findings) -> DisplayTable {
         "serverless-only",
         "break-even",
         "worst run",
-        "break-even-wait",
+        "break-even-forecast",
         "worst run",
         "hindsight",
     ]);
@@ -164,8 +167,8 @@ pub(super) fn learned_against_the_rest(findings: &Findings) -> DisplayTable {
             mean("serverless-only"),
             mean("break-even"),
             worst("break-even"),
-            mean("break-even-wait"),
-            worst("break-even-wait"),
+            mean("break-even-forecast"),
+            worst("break-even-forecast"),
             mean("hindsight"),
         ]);
     }

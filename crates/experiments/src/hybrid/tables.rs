@@ -22,7 +22,7 @@ struct Row<'a> {
 /// Writes `runs` and `training`, each as CSV and Parquet.
 pub(super) fn write(findings: &Findings, folder: &OutputFolder) -> Result<(), ReportError> {
     let mut rows = Vec::new();
-    for grid in findings.by_target.iter().chain([&findings.held_out]).chain(&findings.other_clouds) {
+    for grid in findings.by_target.iter().chain([&findings.held_out]).chain(&findings.other_conditions) {
         for (trace, application) in grid.whole().cells() {
             for policy in &grid.policies {
                 rows.extend(grid.runs(trace, application, policy).iter().map(|run| Row {

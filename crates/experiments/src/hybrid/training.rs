@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tidescale_files::{InputError, read_bytes, write_atomically};
-use tidescale_hybrid::{Episodes, Scheduler, simulate};
+use tidescale_hybrid::{Episodes, Outcome, Scheduler, branch_episode, simulate};
 use tidescale_kernel::Seed;
 use tidescale_policy::{Activation, Learner, Model, PolicyError, Shape};
 use tidescale_rl::{Ppo, record_episode};
@@ -55,7 +55,7 @@ pub(super) struct History {
     pub(super) validations: Vec<(u64, f64)>,
 }
 
-/// Means over the episodes of one update, in which actions were sampled.
+/// Means over the episodes of one update.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Update {
     pub(super) reward_per_step: f64,
@@ -200,12 +200,11 @@ impl Job {
     ) -> Result<(), PolicyError> {
         let (count, mut means) = (self.settings.episodes_per_update, Update::default());
         for episode in 0..count {
-            let played = record_episode(classroom, ppo, self.seed.child("episode", update * count + episode))?;
-            let outcome =
-                classroom.result().ok_or_else(|| PolicyError::Training("an episode did not end".to_owned()))?;
+            let (outcome, steps, reward) =
+                self.play(classroom, ppo, self.seed.child("episode", update * count + episode))?;
             let (share, requests) = (1.0 / count as f64, outcome.arrived.max(1) as f64);
-            history.steps += played.steps;
-            means.reward_per_step += share * played.total_reward / played.steps as f64;
+            history.steps += steps;
+            means.reward_per_step += share * reward / steps.max(1) as f64;
             means.rrrt_mean += share * outcome.rrrt_mean;
             means.usd_per_million_requests += share * 1e6 * outcome.bill.total().0 / requests;
             means.vm_share += share * outcome.on_vms as f64 / requests;
@@ -220,6 +219,23 @@ impl Job {
         tracing::debug!(agent = %self.agent, update, ?means, ?metrics);
         history.updates.push(means);
         Ok(())
+    }
+
+    /// The episode's outcome, and the number and the total reward of the steps that `ppo` recorded.
+    fn play(
+        &self,
+        classroom: &mut dyn Classroom,
+        ppo: &mut Ppo,
+        seed: Seed,
+    ) -> Result<(Outcome, u64, f64), PolicyError> {
+        if let Some(share) = self.settings.branch_share {
+            let (scenario, workload) = self.training.draw(seed)?;
+            let played = branch_episode(&scenario, &workload, ppo, share, seed)?;
+            return Ok((played.outcome, played.steps, played.total_reward));
+        }
+        let played = record_episode(classroom, ppo, seed)?;
+        let outcome = classroom.result().ok_or_else(|| PolicyError::Training("an episode did not end".to_owned()))?;
+        Ok((outcome, played.steps, played.total_reward))
     }
 
     fn validate(&self, model: Model, journal: &mut Journal) -> Result<(), PolicyError> {

@@ -12,13 +12,13 @@ use tidescale_runner::{Progress, RunError, Silent};
 use tidescale_search::{Point, Search, Space};
 
 use super::Agent;
-use super::lessons::{episodes, validation_seeds};
+use super::lessons::{planner_episodes, validation_seeds};
 use super::settings::{StudySettings, TrainingSettings};
 use super::traffic::{Split, Traffic};
 use super::training::Job;
 use crate::StudyOptions;
 
-const HEURISTICS: [&str; 2] = ["break-even", "break-even-wait"];
+const HEURISTICS: [&str; 3] = ["break-even", "break-even-wait", "break-even-forecast"];
 /// For a recipe that has no validation of its own.
 const FEWEST_VALIDATION_EPISODES: u64 = 10;
 
@@ -40,7 +40,7 @@ pub struct Tuned {
     pub settings: String,
 }
 
-/// Searches the settings of `break-even`, `break-even-wait` or an [`Agent`] by TPE. The journal in
+/// Searches the settings of `break-even`, its two variants or an [`Agent`] by TPE. The journal in
 /// `folder` lets an interrupted or a longer search go on. The best settings go to `best.toml`.
 pub fn tune(
     policy: &str,
@@ -98,9 +98,21 @@ struct Heuristic<'a> {
     traffic: &'a Arc<Traffic>,
 }
 
+impl Heuristic<'_> {
+    fn present_settings(&self) -> BreakEvenSettings {
+        let run = &self.study.run;
+        let mut by_name = HEURISTICS.into_iter().zip([run.break_even, run.break_even_wait, run.break_even_forecast]);
+        by_name.find(|&(name, _)| name == self.name).map_or(run.break_even, |(_, settings)| settings)
+    }
+
+    fn forecasts(&self) -> bool {
+        self.present_settings().forecast_weight > 0.0
+    }
+}
+
 impl Subject for Heuristic<'_> {
     fn space(&self) -> Result<(Space, Point), InputError> {
-        let now = if self.name == HEURISTICS[0] { self.study.run.break_even } else { self.study.run.break_even_wait };
+        let now = self.present_settings();
         let space = Space::new()
             .log("period_s", 1.0, 60.0)
             .log("short_window_s", 1.0, 600.0)
@@ -115,38 +127,51 @@ impl Subject for Heuristic<'_> {
             .with("short_weight", now.short_weight)
             .with("held_price_factor", now.held_price_factor)
             .with("new_price_surcharge", now.new_price_factor - now.held_price_factor);
-        Ok((space, start))
+        if !self.forecasts() {
+            return Ok((space, start));
+        }
+        Ok((
+            space.linear("forecast_weight", 0.01, 1.0).linear("forecast_skill", 0.0, 1.0).log(
+                "forecast_window_s",
+                1.0,
+                120.0,
+            ),
+            start
+                .with("forecast_weight", now.forecast_weight)
+                .with("forecast_skill", now.forecast_skill)
+                .with("forecast_window_s", now.forecast_window.as_secs_f64()),
+        ))
     }
 
-    /// On the very episodes that choose `learned`'s checkpoint.
+    /// On the very episodes that choose `learned`'s checkpoint, and on as many from the traces that it trains on.
     fn score(&self, point: &Point) -> Result<f64, RunError> {
         let (study, recipe) = (self.study, &self.study.own.training.learned);
         let contender = Contender::named(self.name, &study.run.with_changes(self.changes(point)?)?)?;
-        let episodes = episodes(
-            Agent::Learned,
-            Split::Validation,
-            recipe.episode_length,
-            &study.run,
-            &study.own.study.cpu_targets,
-            self.traffic,
-        )?;
-        let objective = |seed| {
-            let (scenario, workload) = episodes.draw(seed)?;
-            Ok(simulate(&scenario, &workload, contender.scheduler(&scenario, seed)?, seed).objective)
-        };
-        let count = recipe.validation_episodes.max(FEWEST_VALIDATION_EPISODES);
-        Ok(validation_seeds(count).map(objective).sum::<Result<f64, RunError>>()? / count as f64)
+        let (count, mut total) = (recipe.validation_episodes.max(FEWEST_VALIDATION_EPISODES), 0.0);
+        for (split, offset) in [(Split::Validation, 0), (Split::Training, count)] {
+            let episodes = planner_episodes(split, false, recipe.episode_length, &study.run, self.traffic);
+            for seed in validation_seeds(offset + count).skip(offset as usize) {
+                let (scenario, workload) = episodes.draw(seed)?;
+                total += simulate(&scenario, &workload, contender.scheduler(&scenario, seed)?, seed).objective;
+            }
+        }
+        Ok(total / (2 * count) as f64)
     }
 
     fn changes(&self, point: &Point) -> Result<toml::Table, RunError> {
         let hundredths = |value: f64| (value * 100.0).round() / 100.0;
         let seconds = |name| point.get::<f64>(name).map(|seconds| Span::from_secs(seconds.round() as u64));
-        let mut settings = BreakEvenSettings::default();
+        let mut settings = self.present_settings();
         (settings.period, settings.short_window, settings.long_window) =
             (seconds("period_s")?, seconds("short_window_s")?, seconds("long_window_s")?);
         (settings.short_weight, settings.held_price_factor) =
             (hundredths(point.get("short_weight")?), hundredths(point.get("held_price_factor")?));
         settings.new_price_factor = hundredths(settings.held_price_factor + point.get::<f64>("new_price_surcharge")?);
+        if self.forecasts() {
+            (settings.forecast_weight, settings.forecast_skill) =
+                (hundredths(point.get("forecast_weight")?), hundredths(point.get("forecast_skill")?));
+            settings.forecast_window = seconds("forecast_window_s")?;
+        }
         toml::Table::try_from(std::collections::BTreeMap::from([(self.name.replace('-', "_"), settings)]))
             .map_err(RunError::failed)
     }

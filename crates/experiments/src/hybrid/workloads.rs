@@ -14,7 +14,7 @@ use super::traffic::{HOUR, Split, Traffic};
 /// Requests a second in all of the paper's experiments.
 const PAPER_RATES: RangeInclusive<f64> = 5.0..=60.0;
 /// Keeps a spike from taking most of the study's time.
-const HIGHEST_RATE: f64 = 200.0;
+pub(super) const HIGHEST_RATE: f64 = 200.0;
 const QUIETEST_WINDOW: f64 = 0.5;
 const SERIES_WINDOW_HOURS: u64 = 30;
 
@@ -80,14 +80,16 @@ impl Traffic {
     }
 
     /// A trace of a family. Successive values of `index` take other functions or stretches, as far as the split has them.
+    /// It is the start of an hour, except that Azure's can be as long as a day.
     pub(super) fn family_trace(
         &self,
         (family, split, index): (Family, Split, u64),
         seed: Seed,
         scenario: &Scenario,
+        length: Span,
     ) -> Result<Workload, InputError> {
-        let mut stream = seed.stream("trace");
-        match family {
+        let (mut stream, whole) = (seed.stream("trace"), length.max(HOUR));
+        let trace = match family {
             Family::Segments => synthetic_workload(seed, HOUR),
             Family::Wikipedia => {
                 let hours = self.series(split).duration().as_nanos() / HOUR.as_nanos();
@@ -109,18 +111,16 @@ impl Traffic {
                 let day = days[(index % days.len() as u64) as usize];
                 let mean = |minute: &u64| {
                     let start = Time::ZERO + Span::from_secs(60 * minute);
-                    day.mean_between(start, start + HOUR)
+                    day.mean_between(start, start + whole)
                 };
-                let starts: Vec<u64> =
-                    (0..=1380).step_by(10).filter(|minute| mean(minute) >= QUIETEST_WINDOW).collect();
+                let starts: Vec<u64> = (0..=1440 - whole.as_secs_f64() as u64 / 60)
+                    .step_by(10)
+                    .filter(|minute| mean(minute) >= QUIETEST_WINDOW)
+                    .collect();
                 let start = starts.get(stream.random_range(0..starts.len().max(1))).copied().unwrap_or(0);
-                let mut window = Workload::poisson(day.clone()).slice(Span::from_secs(60 * start), HOUR)?;
+                let mut window = Workload::poisson(day.clone()).slice(Span::from_secs(60 * start), whole)?;
                 if family == Family::AzureAtBreakEven {
-                    let break_even = scenario
-                        .offers()
-                        .iter()
-                        .map(|offer| scenario.break_even_rate(offer))
-                        .fold(HIGHEST_RATE / 3.0, f64::min);
+                    let break_even = lowest_break_even_rate(scenario);
                     window = window.with_mean_rate(break_even * 2_f64.powf(stream.random_range(-1.0..=1.0)))?;
                 }
                 RateCurve::from_segments(
@@ -128,7 +128,8 @@ impl Traffic {
                 )
                 .map(Workload::poisson)
             }
-        }
+        };
+        trace?.slice(Span::ZERO, length)
     }
 
     fn pressed(&self, split: Split, from: Span, hours: u64) -> Result<Workload, InputError> {
@@ -137,4 +138,9 @@ impl Traffic {
             .compress(hours as f64)?
             .rescale_between(*PAPER_RATES.start(), *PAPER_RATES.end())
     }
+}
+
+/// Or a third of the highest rate, if that is lower.
+pub(super) fn lowest_break_even_rate(scenario: &Scenario) -> f64 {
+    scenario.offers().iter().map(|offer| scenario.break_even_rate(offer)).fold(HIGHEST_RATE / 3.0, f64::min)
 }

@@ -1,7 +1,9 @@
 //! Learned schedulers: what they observe, the environments that they train in, and how they run.
 
+mod branching;
 mod episodes;
 mod fleet_choices;
+mod outlook;
 mod paper;
 mod planning;
 mod planning_environment;
@@ -9,6 +11,7 @@ mod relative;
 mod routing;
 mod routing_environment;
 
+pub use branching::{BranchedEpisode, branch_episode};
 pub use episodes::Episodes;
 pub use planning_environment::PlanningEnvironment;
 pub use routing::Recipe;

@@ -2,13 +2,15 @@
 
 use tidescale_kernel::{Seed, Span};
 use tidescale_policy::{Action, Environment, PolicyError, Spec, Step};
-use tidescale_workload::Workload;
 
 use super::Episodes;
-use super::fleet_choices::{FleetChoices, PERIOD};
+use super::fleet_choices::FleetChoices;
+use super::outlook::{Outlook, PERIOD, RULE};
+use super::planning::Resize;
+use crate::planners::overflow::WhenFull;
 use crate::short_wait::ShortWait;
 use crate::simulation::Simulation;
-use crate::{BreakEven, Outcome, Reach, RunOptions, Scenario};
+use crate::{BreakEven, Outcome, Reach, RunOptions};
 
 /// One step every 2 s in which there is a choice of fleets. Requests are simulated one by one
 /// and routed as by [`Scheduler::waiting_briefly`](crate::Scheduler::waiting_briefly).
@@ -27,6 +29,7 @@ pub struct PlanningEnvironment {
 struct Run {
     simulation: Simulation,
     router: ShortWait,
+    outlook: Outlook,
     choices: FleetChoices,
     twin: Twin,
     requests_per_period: f64,
@@ -61,12 +64,15 @@ impl PlanningEnvironment {
 impl Run {
     fn start(episodes: &Episodes, seed: Seed) -> Result<(Self, Spec), PolicyError> {
         let (scenario, workload) = episodes.draw(seed)?;
-        let choices = FleetChoices::new(&scenario);
-        let simulation = Simulation::new(&scenario, &workload, &choices, seed, RunOptions::default());
-        let twin = Twin { simulation: simulation.clone(), router: ShortWait::default(), planner: FleetChoices::rule() };
-        let requests_per_period = PERIOD.as_secs_f64() * reward_rate(&scenario, &workload);
+        let (outlook, choices) = (Outlook::default(), FleetChoices::new(&scenario));
+        let planner = BreakEven::unchecked(RULE, WhenFull::WaitBriefly);
+        let simulation = Simulation::new(&scenario, &workload, &planner, seed, RunOptions::default());
+        let twin = Twin { simulation: simulation.clone(), router: ShortWait::default(), planner };
+        // Over the mean rate, the rewards of spiky and of quiet episodes would drown out all others.
+        let rate = workload.rate_curve().peak_rate().max(scenario.lowest_break_even_rate());
+        let requests_per_period = PERIOD.as_secs_f64() * rate;
         let mut run =
-            Self { simulation, router: ShortWait::default(), choices, twin, requests_per_period, over: false };
+            Self { simulation, router: ShortWait::default(), outlook, choices, twin, requests_per_period, over: false };
         run.advance();
         Ok((run, FleetChoices::spec(&scenario)))
     }
@@ -75,10 +81,11 @@ impl Run {
     fn advance(&mut self) {
         loop {
             self.over = !self.simulation.route_until_plan(&mut self.router);
-            if self.choices.look(&self.simulation.view()) || self.over {
+            self.outlook.measure(&self.simulation.view());
+            if self.choices.look(&self.simulation.view(), &self.outlook) || self.over {
                 break;
             }
-            self.simulation.plan(&mut self.choices);
+            self.carry_out(0);
         }
         let Twin { simulation: twin, router, planner } = &mut self.twin;
         while (self.over || twin.view().now() < self.simulation.view().now()) && twin.route_until_plan(router) {
@@ -86,16 +93,15 @@ impl Run {
         }
     }
 
+    fn carry_out(&mut self, choice: usize) {
+        let fleet = self.choices.fleet(choice);
+        let wake = self.outlook.next_wake(&self.simulation.view(), fleet);
+        self.simulation.plan(&mut Resize { fleet, wake });
+    }
+
     fn lead_in_calls(&self) -> f64 {
         self.twin.simulation.spent_calls() - self.simulation.spent_calls()
     }
-}
-
-/// The peak rate, and no less than a VM costs: over the mean, the rewards of spiky and of quiet
-/// episodes would drown out all others.
-fn reward_rate(scenario: &Scenario, workload: &Workload) -> f64 {
-    let cheapest_vm = scenario.offers().iter().map(|offer| scenario.break_even_rate(offer)).reduce(f64::min);
-    workload.rate_curve().peak_rate().max(cheapest_vm.unwrap_or(1.0))
 }
 
 impl Environment for PlanningEnvironment {
@@ -126,8 +132,7 @@ impl Environment for PlanningEnvironment {
             return Step::new(0.0, Span::ZERO).truncated_if(true);
         }
         let (start, lead) = (run.simulation.view().now(), run.lead_in_calls());
-        run.choices.chosen = action.first();
-        run.simulation.plan(&mut run.choices);
+        run.carry_out(action.first());
         run.advance();
         let reward = (run.lead_in_calls() - lead) / run.requests_per_period;
         Step::new(reward, run.simulation.view().now() - start).truncated_if(run.over)

@@ -2,11 +2,14 @@
 
 use tidescale_kernel::{Span, Time};
 
+use super::forecast::Forecast;
 use super::overflow::{Overflow, WhenFull};
 use crate::{Scenario, View, Wake};
 
 /// Bounds the arrivals and the load of a period whose overflow is remembered, and so the memory.
 const MOST_KNOWN: u64 = 1024;
+/// Chance alone gives sparse traffic a weaker rhythm than this.
+const WAKEFUL_SKILL: f64 = 0.25;
 
 /// The overflow at the last period's rate, and its exponential averages over `N` windows.
 #[derive(Clone, Debug)]
@@ -20,6 +23,7 @@ pub(crate) struct History<const N: usize> {
     /// The overflow of whole periods by their arrivals, as far as it has been needed.
     known: Vec<Option<Overflow>>,
     averages: [Overflow; N],
+    forecast: Option<Forecast>,
     asleep: bool,
     /// The last period had no request, and did not end a sleep.
     quiet: bool,
@@ -37,15 +41,22 @@ impl<const N: usize> History<N> {
             latest,
             known: Vec::new(),
             averages,
+            forecast: None,
             asleep: false,
             quiet: false,
         }
     }
 
+    /// Also looks for a rhythm in the traffic.
+    pub(crate) fn forecasting(self) -> Self {
+        Self { forecast: Some(Forecast::new(self.when_full)), ..self }
+    }
+
     /// Takes in the arrivals since the last call, and says whether any time has passed.
     pub(crate) fn measure(&mut self, view: &View<'_>) -> bool {
         let waking = std::mem::take(&mut self.asleep);
-        let elapsed = (view.now() - std::mem::replace(&mut self.measured_at, view.now())).as_secs_f64();
+        let since = std::mem::replace(&mut self.measured_at, view.now());
+        let elapsed = (view.now() - since).as_secs_f64();
         if elapsed == 0.0 {
             return false;
         }
@@ -54,6 +65,9 @@ impl<const N: usize> History<N> {
         self.arrived += arrivals;
         self.quiet = arrivals == 0 && !waking;
         self.set_latest(view.scenario(), arrivals, elapsed);
+        if let Some(forecast) = &mut self.forecast {
+            forecast.add(view.scenario(), (since, view.now()), arrivals);
+        }
         for (average, window) in self.averages.iter_mut().zip(self.windows) {
             // Early on, this is the mean of all the time so far.
             let weight = |seconds: f64| -(-seconds / window.as_secs_f64()).exp_m1();
@@ -84,10 +98,16 @@ impl<const N: usize> History<N> {
         &self.averages
     }
 
-    /// The next period's end, or the next request if there is neither traffic nor a fleet: sparse
+    /// The forecast, while the traffic has a rhythm.
+    pub(crate) fn forecast(&self) -> Option<&Forecast> {
+        self.forecast.as_ref().filter(|forecast| forecast.skill() > 0.0)
+    }
+
+    /// The next period's end, or the next request if there is neither traffic nor a fleet nor a rhythm: sparse
     /// traces have far more periods than requests.
     pub(crate) fn next_wake(&mut self, view: &View<'_>, wanted: &[u32]) -> Wake {
-        self.asleep = self.quiet && view.fleet().size() == 0 && wanted.iter().all(|&count| count == 0);
+        let no_fleet = view.fleet().size() == 0 && wanted.iter().all(|&count| count == 0);
+        self.asleep = self.quiet && no_fleet && self.forecast().is_none_or(|forecast| forecast.skill() < WAKEFUL_SKILL);
         if self.asleep { Wake::AfterNextRequest } else { Wake::After(self.period) }
     }
 }

@@ -3,9 +3,11 @@
 mod break_even;
 mod cpu_threshold;
 mod fixed;
+pub(crate) mod forecast;
 mod hindsight;
 pub(crate) mod history;
 pub(crate) mod overflow;
+mod rhythm;
 pub(crate) mod sizing;
 mod target_tracking;
 

@@ -42,6 +42,11 @@ impl Overflow {
         self.0.get(slots as usize).copied().unwrap_or(0.0)
     }
 
+    /// The requests a second, all of which overflow where there is no slot.
+    pub(crate) fn rate(&self) -> f64 {
+        self.with_slots(0)
+    }
+
     pub(crate) fn copy_from(&mut self, other: &Self) {
         self.0.clone_from(&other.0);
     }

@@ -122,6 +122,12 @@ pub(crate) fn price_of(scenario: &Scenario, counts: &[u32]) -> f64 {
     scenario.offers().iter().zip(counts).map(|(offer, &count)| scenario.break_even_rate(offer) * f64::from(count)).sum()
 }
 
+/// The price of the VMs that `fleet` has and `other` lacks.
+pub(crate) fn price_beyond(scenario: &Scenario, fleet: &[u32], other: &[u32]) -> f64 {
+    let extra = fleet.iter().zip(other).map(|(count, other)| f64::from(count.saturating_sub(*other)));
+    scenario.offers().iter().zip(extra).map(|(offer, count)| scenario.break_even_rate(offer) * count).sum()
+}
+
 /// The slots of a fleet with these counts by kind.
 pub(crate) fn slots_of(scenario: &Scenario, counts: &[u32]) -> u64 {
     scenario.offers().iter().zip(counts).map(|(offer, &count)| u64::from(offer.slots) * u64::from(count)).sum()

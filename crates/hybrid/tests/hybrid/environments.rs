@@ -13,6 +13,20 @@ fn float_environment(recipe: Recipe, workload: Workload) -> RoutingEnvironment {
     RoutingEnvironment::new(recipe, Episodes::among(vec![scenario("float", "")], vec![workload])).unwrap()
 }
 
+fn play_a_random_model(environment: &mut dyn Environment, shape: Shape) -> Arc<Model> {
+    let spec = environment.spec().clone();
+    let model = Arc::new(Model::random(&spec, shape, Seed(2)).unwrap());
+    let mut policy = NetworkPolicy::greedy(model.clone(), &spec).unwrap();
+    let (mut observation, mut mask) = (vec![0.0; spec.observation_len], vec![false; spec.actions.leaves()]);
+    loop {
+        environment.observe(&mut observation);
+        environment.leaf_mask(&mut mask);
+        if environment.step(policy.act_once(&observation, &mask)).is_last() {
+            return model;
+        }
+    }
+}
+
 #[test]
 fn the_papers_state_and_reward_match_a_case_worked_by_hand() {
     let mut environment = float_environment(Recipe::Paper, requests_at(&[0.0, 1.0, 31.0, 32.0], 100));
@@ -52,15 +66,7 @@ fn a_policy_fares_the_same_in_its_environment_and_as_a_scheduler() {
         let workload = poisson(&[(100, 40.0)]);
         let mut environment = float_environment(recipe, workload.clone());
         environment.reset(Seed(7)).unwrap();
-        let spec = environment.spec().clone();
-        let model = Arc::new(Model::random(&spec, shape, Seed(2)).unwrap());
-        let mut policy = NetworkPolicy::greedy(model.clone(), &spec).unwrap();
-        let (mut observation, mut mask) = (vec![0.0; spec.observation_len], vec![false; spec.actions.leaves()]);
-        while environment.outcome().is_none() {
-            environment.observe(&mut observation);
-            environment.leaf_mask(&mut mask);
-            environment.step(policy.act_once(&observation, &mask));
-        }
+        let model = play_a_random_model(&mut environment, shape);
         let scenario = scenario("float", "");
         let scheduler = Scheduler::from_model(&model, &scenario).unwrap();
         assert_eq!(environment.outcome().unwrap(), simulate(&scenario, &workload, scheduler, Seed(7)));
@@ -81,15 +87,7 @@ fn a_planner_fares_the_same_in_its_environment_and_as_a_scheduler() {
     let (scenario, workload) = (scenario("float", ""), poisson(&[(200, 40.0), (400, 0.0), (200, 8.0)]));
     let mut environment =
         PlanningEnvironment::new(Episodes::among(vec![scenario.clone()], vec![workload.clone()])).unwrap();
-    let spec = environment.spec().clone();
-    let model = Arc::new(Model::random(&spec, Shape::shared(&[16], Activation::Relu), Seed(2)).unwrap());
-    let mut policy = NetworkPolicy::greedy(model.clone(), &spec).unwrap();
-    let (mut observation, mut mask) = (vec![0.0; spec.observation_len], vec![false; spec.actions.leaves()]);
-    while environment.outcome().is_none() {
-        environment.observe(&mut observation);
-        environment.leaf_mask(&mut mask);
-        environment.step(policy.act_once(&observation, &mask));
-    }
+    let model = play_a_random_model(&mut environment, Shape::shared(&[16], Activation::Relu));
     let scheduler = Scheduler::from_model(&model, &scenario).unwrap();
     assert_eq!(environment.outcome().unwrap(), simulate(&scenario, &workload, scheduler, Seed(0)));
 }

@@ -1,6 +1,7 @@
 //! The hybrid simulator against closed forms, bills worked by hand and its own invariants.
 
 mod bills;
+mod branching;
 mod environments;
 mod invariants;
 mod planners;

@@ -132,3 +132,43 @@ fn where_vcpus_count_the_autoscaler_keeps_to_one_type() {
     // Two requests fill the first VM, so a target of 0.3 wants three more, billed from 61 s on.
     assert_close(outcome.bill.total().0, 0.108 * (100.0 + 3.0 * 39.0) / 3600.0, 1e-12);
 }
+
+fn forecasting(forecast_weight: f64) -> Scheduler {
+    let mut settings = BreakEvenSettings::forecasting();
+    settings.forecast_weight = forecast_weight;
+    Scheduler::waiting_briefly(BreakEven::for_short_waits(settings).unwrap())
+}
+
+#[test]
+fn a_forecast_has_vms_ready_for_bursts_that_are_no_longer_than_a_boot() {
+    // Nothing at all arrives between the bursts, so the planner must also keep from sleeping.
+    let (scenario, workload) = (scenario("float", ""), poisson(&[(60, 40.0), (240, 0.0)].repeat(12)));
+    let on_vms = |outcome: &Outcome| outcome.on_vms as f64 / outcome.arrived as f64;
+    assert!(on_vms(&by_minute(&scenario, &workload, forecasting(0.0), 1800)) < 0.1);
+    let outcome = by_minute(&scenario, &workload, forecasting(1.0), 1800);
+    assert!(on_vms(&outcome) > 0.9, "{}", on_vms(&outcome));
+    assert!((30..60).filter(|minute| [1, 2, 3].contains(&(minute % 5))).all(|minute| running(&outcome)[minute] == 0));
+}
+
+#[test]
+fn a_forecast_changes_nothing_under_steady_traffic() {
+    let run = |weight| simulate(&scenario("float", ""), &poisson(&[(7200, 20.0)]), forecasting(weight), Seed(1));
+    assert_eq!(run(1.0), run(0.0));
+}
+
+#[test]
+fn a_forecast_is_given_up_when_the_bursts_stop() {
+    let bursts = [(60, 40.0), (240, 0.0)].repeat(12);
+    let workload = poisson(&[&bursts[..], &[(3600, 0.0)]].concat());
+    assert_eq!(by_minute(&scenario("float", ""), &workload, forecasting(1.0), 5400).bill.total().0, 0.0);
+}
+
+#[test]
+fn a_forecast_keeps_vms_through_a_gap_that_is_shorter_than_their_boot() {
+    for (busy, gap, boot) in [(60, 60, "90s"), (60, 120, "120s"), (120, 300, "5m")] {
+        let scenario = scenario("float", &format!("vms.boot_time = '{boot}'"));
+        let workload = poisson(&[(busy, 100.0), (gap, 0.5)].repeat(12));
+        let outcome = by_minute(&scenario, &workload, forecasting(1.0), 6 * (busy + gap));
+        assert!(outcome.on_vms as f64 > 0.7 * outcome.arrived as f64, "{boot}: {}", outcome.objective);
+    }
+}

@@ -79,7 +79,7 @@ class RoutingEnv(Env):
 
 
 class PlanningEnv(Env):
-    """Chooses the fleet of VMs every 10 s. `keys` are those of a hybrid sweep."""
+    """Chooses the fleet of VMs every 2 s. `keys` are those of a hybrid sweep."""
 
     def __init__(self, *, step_info: bool = True, **keys: Any) -> None:
         EzPickle.__init__(self, step_info=step_info, **keys)

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tidescale_files::{InputError, read_bytes, suggest};
-use tidescale_hybrid::{BreakEven, Hindsight, Scenario, Scheduler};
-use tidescale_kernel::Seed;
+use tidescale_hybrid::{BreakEven, BreakEvenSettings, Hindsight, Scenario, Scheduler};
+use tidescale_kernel::{Seed, Span};
 use tidescale_policy::Model;
 use tidescale_workload::Workload;
 
@@ -32,19 +32,21 @@ pub struct Contender {
     /// The hindsight plan has none, as it needs the workload too.
     factory: Option<Arc<Factory>>,
     model: Option<Arc<Model>>,
+    /// Whether it is a break-even planner with its default settings.
+    tuned_for_a_free_boot: bool,
 }
 
 impl Contender {
     /// The names of the built-in heuristics.
     pub const HEURISTICS: &[&str] =
-        &["serverless-only", "vm-only", "spock", "erlang-rule", "break-even", "break-even-wait"];
+        &["serverless-only", "vm-only", "spock", "erlang-rule", "break-even", "break-even-wait", "break-even-forecast"];
 
     /// Your own scheduler. `factory` gets the run's seed, for any randomness of its own.
     pub fn new(
         name: &str,
         factory: impl Fn(&Scenario, Seed) -> Result<Scheduler, RunError> + Send + Sync + 'static,
     ) -> Self {
-        Self { name: name.to_owned(), factory: Some(Arc::new(factory)), model: None }
+        Self { name: name.to_owned(), factory: Some(Arc::new(factory)), model: None, tuned_for_a_free_boot: false }
     }
 
     /// A trained model.
@@ -56,7 +58,13 @@ impl Contender {
 
     /// A built-in scheduler by name, or a policy file by path.
     pub fn named(name: &str, settings: &Settings) -> Result<Self, RunError> {
-        let (built_in, &Settings { break_even, break_even_wait, .. }) = (name.trim().to_lowercase(), settings);
+        let built_in = name.trim().to_lowercase();
+        let break_even = |settings: BreakEvenSettings, make: fn(BreakEvenSettings) -> Result<Scheduler, InputError>| {
+            let tuned_for_a_free_boot =
+                [BreakEvenSettings::default(), BreakEvenSettings::forecasting()].contains(&settings);
+            Ok(Self { tuned_for_a_free_boot, ..Self::new(&built_in, move |_, _| Ok(make(settings)?)) })
+        };
+        let waiting_briefly = |settings| BreakEven::for_short_waits(settings).map(Scheduler::waiting_briefly);
         let heuristic =
             |make: fn(&Scenario) -> Scheduler| Ok(Self::new(&built_in, move |scenario, _| Ok(make(scenario))));
         match built_in.as_str() {
@@ -65,12 +73,11 @@ impl Contender {
             "spock" => heuristic(|_| Scheduler::spock()),
             "erlang-rule" => heuristic(Scheduler::erlang_rule),
             "break-even" => {
-                Ok(Self::new(&built_in, move |_, _| Ok(Scheduler::overflowing(BreakEven::new(break_even)?))))
+                break_even(settings.break_even, |settings| BreakEven::new(settings).map(Scheduler::overflowing))
             }
-            "break-even-wait" => Ok(Self::new(&built_in, move |_, _| {
-                Ok(Scheduler::waiting_briefly(BreakEven::for_short_waits(break_even_wait)?))
-            })),
-            HINDSIGHT => Ok(Self { name: built_in, factory: None, model: None }),
+            "break-even-wait" => break_even(settings.break_even_wait, waiting_briefly),
+            "break-even-forecast" => break_even(settings.break_even_forecast, waiting_briefly),
+            HINDSIGHT => Ok(Self { name: built_in, factory: None, model: None, tuned_for_a_free_boot: false }),
             _ => match SHIPPED.iter().find(|(shipped, _)| *shipped == built_in) {
                 Some((_, bytes)) => Ok(Self::from_model(&built_in, Model::from_bytes(bytes)?)),
                 None => Self::from_file(name),
@@ -93,8 +100,15 @@ impl Contender {
         self.model.as_deref()
     }
 
-    /// A sentence of warning, if this is a policy and these conditions lie outside those that it was trained on.
+    /// A sentence of warning, if these conditions lie outside those that it was trained or tuned on.
     pub fn caveat(&self, scenario: &Scenario, workload: &Workload) -> Option<String> {
+        let billing = &scenario.cloud().vms.billing;
+        if self.tuned_for_a_free_boot && (billing.boot_billed || billing.minimum > Span::ZERO) {
+            return Some(format!(
+                "{} has settings that were tuned where a boot is free, and here each start is billed; `tidescale tune hybrid` finds others.",
+                self.name
+            ));
+        }
         let outside = TrainedRange::of(self.model()?)?.outside(scenario, workload);
         (!outside.is_empty())
             .then(|| format!("{} is outside the range that it was trained on: {}.", self.name, outside.join("; ")))

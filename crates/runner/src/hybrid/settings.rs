@@ -10,10 +10,11 @@ use tidescale_hybrid::{BreakEvenSettings, Objective, Scenario};
 use toml::{Table, Value};
 
 /// Top-level keys that a cloud may leave out, and those that stand beside it.
-const OTHER_KEYS: [&str; 5] = ["region", "prices_as_of", "objective", "break_even", "break_even_wait"];
+const OTHER_KEYS: [&str; 6] =
+    ["region", "prices_as_of", "objective", "break_even", "break_even_wait", "break_even_forecast"];
 
 /// A cloud, an objective and the heuristics' settings. In TOML the cloud's keys stand at the top,
-/// beside the tables `[objective]`, `[break_even]` and `[break_even_wait]`.
+/// beside the tables `[objective]`, `[break_even]`, `[break_even_wait]` and `[break_even_forecast]`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Settings {
@@ -26,6 +27,8 @@ pub struct Settings {
     pub break_even: BreakEvenSettings,
     /// The settings of `break-even-wait`.
     pub break_even_wait: BreakEvenSettings,
+    /// The settings of `break-even-forecast`.
+    pub break_even_forecast: BreakEvenSettings,
 }
 
 impl Settings {
@@ -36,6 +39,7 @@ impl Settings {
             objective: Objective::default(),
             break_even: BreakEvenSettings::default(),
             break_even_wait: BreakEvenSettings::default(),
+            break_even_forecast: BreakEvenSettings::forecasting(),
         })
     }
 
@@ -54,8 +58,9 @@ impl Settings {
             let changed = Self::changed_part(settings, &mut changes, key)?;
             changed.validate().map(|()| changed).map_err(|error| error.at_key(key))
         };
-        let (break_even, break_even_wait) =
-            (planner(&self.break_even, "break_even")?, planner(&self.break_even_wait, "break_even_wait")?);
+        let break_even = planner(&self.break_even, "break_even")?;
+        let break_even_wait = planner(&self.break_even_wait, "break_even_wait")?;
+        let break_even_forecast = planner(&self.break_even_forecast, "break_even_forecast")?;
         // Else the cloud would refuse the key, and suggest only among its own.
         let known: Vec<String> = Table::try_from(&self.cloud)
             .iter()
@@ -66,7 +71,13 @@ impl Settings {
         if let Some(unknown) = changes.keys().find(|key| !known.contains(key)) {
             return Err(InputError::new("unknown key", suggest(unknown, &known)).at_key(unknown));
         }
-        Ok(Self { cloud: self.cloud.with_changes(changes)?, objective, break_even, break_even_wait })
+        Ok(Self {
+            cloud: self.cloud.with_changes(changes)?,
+            objective,
+            break_even,
+            break_even_wait,
+            break_even_forecast,
+        })
     }
 
     /// Takes the table `key` out of `changes` and lays it over `part`.

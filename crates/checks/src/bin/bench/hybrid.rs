@@ -24,7 +24,7 @@ pub fn run() -> Result<(), RunError> {
         "time a request: 10 × fleet",
         "10 × fleet and rate",
     ]);
-    for name in ["serverless-only", "vm-only", "spock", "break-even", "break-even-wait"] {
+    for name in ["serverless-only", "vm-only", "spock", "break-even", "break-even-wait", "break-even-forecast"] {
         let usual = requests_per_cpu_second(name, "", RATE, REQUESTS)?;
         let slower = |rate| {
             requests_per_cpu_second(name, TENFOLD_CLOUD, rate, REQUESTS).map(|speed| format::fixed(usual / speed, 2))

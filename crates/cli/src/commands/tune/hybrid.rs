@@ -17,7 +17,7 @@ use crate::terminal::{self, Bar};
 #[command(after_help = "The journal and best.toml go to results/tune-POLICY/ unless --out names another folder.\n\
     An interrupted search resumes there, and more --trials extend a finished one. Pass best.toml to --config.")]
 pub struct Arguments {
-    /// break-even, break-even-wait, or an agent of `tidescale train hybrid`
+    /// break-even, break-even-wait, break-even-forecast, or an agent of `tidescale train hybrid`
     #[arg(long, default_value = "break-even")]
     policy: String,
 
