@@ -96,6 +96,7 @@ impl Placement {
             self.instances[host.index()] = self.instances(host).max(1);
         }
         if let Some(resource) = left
+            && left != host
             && !self.hosts.contains(&left)
         {
             self.instances[resource.index()] = 0;

@@ -68,20 +68,35 @@ pub(crate) fn check(system: &System, placement: &Placement, memory_mb: &mut [f64
             faults.push(Fault::SharedLayer(layer));
         }
     }
-    for component in system.component_ids() {
+    hops(system, placement).for_each(|(from, to)| check_hop(system, placement, from, to, faults));
+}
+
+/// Whether [`check`] would find a [`Fault::ReturnToEdge`], the commonest fault of a random placement.
+pub(crate) fn returns_to_edge(system: &System, placement: &Placement) -> bool {
+    hops(system, placement).any(|(from, to)| {
+        placement
+            .host(from)
+            .zip(placement.host(to))
+            .is_some_and(|(sender, receiver)| is_return(system, sender, receiver))
+    })
+}
+
+fn hops<'a>(system: &'a System, placement: &'a Placement) -> impl Iterator<Item = (PartitionId, PartitionId)> + 'a {
+    system.component_ids().flat_map(move |component| {
         let deployment = &system[placement.deployment(component)];
-        for hop in deployment.partitions.windows(2) {
-            check_hop(system, placement, hop[0], hop[1], faults);
-        }
-        for edge in &system[component].successors {
-            check_hop(system, placement, deployment.last(), system[placement.deployment(edge.to)].first(), faults);
-        }
-    }
+        let onward = system[component].successors.iter();
+        let onward = onward.map(move |edge| (deployment.last(), system[placement.deployment(edge.to)].first()));
+        deployment.partitions.windows(2).map(|hop| (hop[0], hop[1])).chain(onward)
+    })
+}
+
+fn is_return(system: &System, sender: ResourceId, receiver: ResourceId) -> bool {
+    system[sender].tier != Tier::Edge && system[receiver].tier == Tier::Edge
 }
 
 fn check_hop(system: &System, placement: &Placement, from: PartitionId, to: PartitionId, faults: &mut Vec<Fault>) {
     let (Some(sender), Some(receiver)) = (placement.host(from), placement.host(to)) else { return };
-    if system[sender].tier != Tier::Edge && system[receiver].tier == Tier::Edge {
+    if is_return(system, sender, receiver) {
         faults.push(Fault::ReturnToEdge(from, to));
     }
     if system.network_seconds(sender, receiver, 0.0).is_infinite() {

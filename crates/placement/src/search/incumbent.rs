@@ -2,7 +2,7 @@
 
 use super::Outcome;
 use crate::evaluation::Shortfall;
-use crate::{Evaluator, Placement, System};
+use crate::{Evaluator, Placement, System, rules};
 
 pub(super) struct Incumbent {
     evaluator: Evaluator,
@@ -36,6 +36,14 @@ impl Incumbent {
             self.best.clone_from(placement);
         }
         feasible
+    }
+
+    /// As [`Self::offer`], but quicker where most placements break a rule.
+    pub(super) fn offer_draw(&mut self, placement: &Placement) -> bool {
+        let bearable_faults = if self.cost.is_finite() { 0 } else { self.shortfall.0 };
+        let is_hopeless = (bearable_faults == 0 && rules::returns_to_edge(self.evaluator.system(), placement))
+            || self.evaluator.faults(placement).len() > bearable_faults;
+        !is_hopeless && self.offer(placement)
     }
 
     /// Offers `placement`, and says how far from feasible it is.

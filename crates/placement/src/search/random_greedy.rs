@@ -5,7 +5,7 @@ use rand::seq::IndexedRandom;
 use tidescale_kernel::Stream;
 
 use super::{Budget, Incumbent};
-use crate::{Placement, ResourceId, System};
+use crate::{Placement, Resource, ResourceId, System};
 
 pub(super) fn run(
     system: &System,
@@ -17,35 +17,55 @@ pub(super) fn run(
     let mut placement = fixed.cloned().unwrap_or_else(|| Placement::first(system));
     let mut edge_first: Vec<ResourceId> = system.resource_ids().filter(|&id| !system[id].is_function()).collect();
     edge_first.sort_by_key(|&id| system[id].tier);
+    let mut drawing = Drawing::default();
     while budget.take() {
-        if fixed.is_none() && draw_assignment(system, &mut placement, stream).is_none() {
+        if fixed.is_none() && drawing.assign(system, &mut placement, stream).is_none() {
             continue;
         }
         for &resource in &edge_first {
             placement.set_instances(resource, stream.random_range(1..=system[resource].max_instances));
         }
-        if incumbent.offer(&placement) {
+        if incumbent.offer_draw(&placement) {
             edge_first.iter().for_each(|&resource| shed_instances(&mut placement, resource, incumbent));
         }
     }
 }
 
-/// The draw is lost when a partition can run on none of the resources drawn for the layers.
-fn draw_assignment(system: &System, placement: &mut Placement, stream: &mut Stream) -> Option<()> {
-    let drawn: Vec<_> = system.layers().iter().map(|layer| layer.resources.choose(stream).copied()).collect();
-    let is_open = |&id: &ResourceId| system[id].is_function() || drawn[system[id].layer.index()] == Some(id);
-    let (mut hosts, mut open) = (Vec::new(), Vec::new());
-    for component in system.components() {
-        let &deployment = component.deployments.choose(stream)?;
-        hosts.clear();
-        for &partition in &system[deployment].partitions {
-            open.clear();
-            open.extend(system[partition].candidates.iter().map(|candidate| candidate.resource).filter(is_open));
-            hosts.push(*open.choose(stream)?);
+/// Buffers that the draws reuse.
+#[derive(Default)]
+struct Drawing {
+    /// By resource: whether it is a function, or was drawn for its layer.
+    is_open: Vec<bool>,
+    open_hosts: Vec<ResourceId>,
+    hosts: Vec<ResourceId>,
+}
+
+impl Drawing {
+    /// The draw is lost when a partition can run on none of the resources drawn for the layers.
+    fn assign(&mut self, system: &System, placement: &mut Placement, stream: &mut Stream) -> Option<()> {
+        let Self { is_open, open_hosts, hosts } = self;
+        is_open.clear();
+        is_open.extend(system.resources().iter().map(Resource::is_function));
+        for drawn in system.layers().iter().filter_map(|layer| layer.resources.choose(stream)) {
+            is_open[drawn.index()] = true;
         }
-        placement.deploy(system, deployment, &hosts);
+        for component in system.components() {
+            let &deployment = component.deployments.choose(stream)?;
+            hosts.clear();
+            for &partition in &system[deployment].partitions {
+                let candidates = &system[partition].candidates;
+                open_hosts.resize(candidates.len(), candidates.first()?.resource);
+                // No branch, as the processor could not foresee it.
+                let count = candidates.iter().fold(0, |count, candidate| {
+                    open_hosts[count] = candidate.resource;
+                    count + usize::from(is_open[candidate.resource.index()])
+                });
+                hosts.push(*open_hosts[..count].choose(stream)?);
+            }
+            placement.deploy(system, deployment, hosts);
+        }
+        Some(())
     }
-    Some(())
 }
 
 /// Lowers a feasible placement's count of `resource` as far as it stays feasible. Times only grow
