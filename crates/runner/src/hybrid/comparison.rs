@@ -69,7 +69,7 @@ pub fn compare(
         Ok((Figures::from(&outcome), outcome.timeline))
     };
     let entry = |contender: &Contender| {
-        let runs = seeds.par_iter().enumerate().map(|(index, &seed)| run(contender, index, seed));
+        let runs = seeds.par_iter().with_max_len(1).enumerate().map(|(index, &seed)| run(contender, index, seed));
         let (runs, timelines): (_, Vec<_>) = runs.collect::<Result<Vec<_>, RunError>>()?.into_iter().unzip();
         Ok(Entry { name: contender.name().to_owned(), runs, timeline: timelines.concat() })
     };

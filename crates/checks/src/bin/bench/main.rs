@@ -18,6 +18,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("advise", advise::run),
     ("figaro", figaro::run),
     ("hybrid", hybrid::run),
+    ("own-rows", peers::run_own_rows),
     ("peers", peers::run),
     ("placement", placement::run),
 ];
@@ -34,7 +35,10 @@ fn main() -> ExitCode {
     let wanted = Arguments::parse().name;
     let outcome = match BENCHMARKS.iter().find(|(name, _)| Some(*name) == wanted.as_deref()) {
         Some((_, benchmark)) => benchmark(),
-        None => BENCHMARKS.iter().try_for_each(|(name, _)| in_own_process(name)),
+        // `peers` has those rows too.
+        None => {
+            BENCHMARKS.iter().filter(|(name, _)| *name != "own-rows").try_for_each(|(name, _)| in_own_process(name))
+        }
     };
     outcome.map_or_else(
         |error| {

@@ -24,11 +24,21 @@ type Rounds = Vec<(f64, f64)>;
 struct Ratios(DisplayTable);
 
 pub fn run() -> Result<(), RunError> {
-    let mut ratios =
-        Ratios(DisplayTable::new(["work", "peer", "ours a second", "the peer's", "ratio", "its range", "target"]));
+    let mut ratios = Ratios::new();
     simulators::measure(&mut ratios)?;
     ratios.add("H-A2C decisions", "tch, a row at a time", &rounds(|_| decisions())?, 8.0);
     let learning = trainers::measure(&mut ratios)?;
+    finish_without_peers(ratios)?;
+    println!("\n{learning}");
+    Ok(())
+}
+
+/// Only the rows for which nothing is installed.
+pub fn run_own_rows() -> Result<(), RunError> {
+    finish_without_peers(Ratios::new())
+}
+
+fn finish_without_peers(mut ratios: Ratios) -> Result<(), RunError> {
     match placement::reference_folder() {
         Some(folder) => {
             let round =
@@ -38,11 +48,15 @@ pub fn run() -> Result<(), RunError> {
         None => println!("TIDESCALE_REFERENCE_DATA is not set, so placement is left out."),
     }
     threads::measure(&mut ratios)?;
-    println!("{}\nMedians of {ROUNDS} rounds. Seconds are CPU time, except for threads.\n\n{learning}", ratios.0);
+    println!("{}\nMedians of {ROUNDS} rounds. Seconds are CPU time, except for threads.", ratios.0);
     Ok(())
 }
 
 impl Ratios {
+    fn new() -> Self {
+        Self(DisplayTable::new(["work", "peer", "ours a second", "the peer's", "ratio", "its range", "target"]))
+    }
+
     fn add(&mut self, work: &str, peer: &str, rounds: &Rounds, target: f64) {
         let sorted = |value: fn(&(f64, f64)) -> f64| {
             let mut values: Vec<f64> = rounds.iter().map(value).collect();

@@ -11,11 +11,11 @@ use tidescale_runner::{RunError, Silent};
 
 use super::{Ratios, rounds};
 
-const SEEDS: u64 = 96;
+const SEEDS: u64 = 256;
 /// Each run is the synthetic hour of `tidescale compare`.
 const SWEEP: &str = r#"
     problem = "hybrid"
-    seeds = 16
+    seeds = 48
     axes = { app = ["float", "linpack"], policy = ["serverless-only", "spock", "break-even"] }"#;
 
 pub fn measure(ratios: &mut Ratios) -> Result<(), RunError> {
