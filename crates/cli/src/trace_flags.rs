@@ -3,12 +3,16 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use tidescale_engine::{Flow, PlanFile, Traffic};
 use tidescale_files::InputError;
 use tidescale_kernel::Span;
 use tidescale_report::format;
 use tidescale_workload::{DateOrder, Decimal, Gaps, ReadOptions, Trace, Transforms, Values, Workload, read_trace};
 
 use crate::terminal::tell;
+
+/// How long flows run at the rates that their plan states.
+const USUAL_DURATION: Span = Span::from_secs(3_600);
 
 #[derive(Args)]
 pub struct TraceFlags {
@@ -123,6 +127,48 @@ impl TraceFlags {
     /// As [`read`](Self::read); without files, `synthetic` is sliced and scaled instead, and called synthetic.
     pub fn read_or(&self, synthetic: impl FnOnce() -> Result<Workload, InputError>) -> Result<Trace, InputError> {
         self.read()?.map_or_else(|| self.transform(Trace::synthetic(synthetic()?)), Ok)
+    }
+
+    /// The traffic of a plan: the files given, its flows' own files, and their stated rates. Where it needs
+    /// some and has none, `otherwise` gives that.
+    pub fn of_plan(
+        &self,
+        file: &PlanFile,
+        otherwise: impl FnOnce() -> Result<Workload, InputError>,
+    ) -> Result<Traffic, InputError> {
+        let plan = file.plan();
+        let own = self.read_own_traffic(file)?;
+        let Some(shortest) = own.iter().map(|(_, trace)| trace.workload().duration()).min() else {
+            let length = self.from.unwrap_or_default() + self.duration.unwrap_or(USUAL_DURATION);
+            let shared = self.read_or(|| plan.traffic_at_stated_rates(length).unwrap_or_else(otherwise))?;
+            return Traffic::new(plan, Some(shared), &[]).map_err(|error| file.locate(error));
+        };
+        let shared = if self.files.is_empty() {
+            let mut scaling = Transforms::default();
+            scaling.scale = self.scale;
+            let stated = plan.traffic_at_stated_rates(shortest);
+            stated.map(|workload| Trace::synthetic(workload?).transformed(&scaling)).transpose()?
+        } else {
+            self.read()?
+        };
+        Traffic::new(plan, shared, &own).map_err(|error| file.locate(error))
+    }
+
+    fn read_own_traffic(&self, file: &PlanFile) -> Result<Vec<(String, Trace)>, InputError> {
+        let read = |(name, flow, path): (&str, &Flow, PathBuf)| {
+            if self.mean_rate.is_some() {
+                let cause = format!("the flow {name} has traffic of its own, so there is no one rate to set");
+                return Err(InputError::new(cause, "give --scale").at_key("--mean-rate"));
+            }
+            if self.select.is_some() && self.files.is_empty() {
+                let mend = "give a flow's series in the plan, with `select`";
+                return Err(InputError::new("it applies to FILE, and none is given", mend).at_key("--select"));
+            }
+            let mut options = self.options();
+            options.select.clone_from(&flow.select);
+            Ok((name.to_owned(), self.transform(read_trace(&[path], &options)?)?))
+        };
+        file.own_traffic().map(read).collect()
     }
 
     /// The flag that sets how much traffic there is, if one is given.

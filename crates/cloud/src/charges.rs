@@ -31,6 +31,10 @@ pub struct Charges {
     pub monitoring: Usd,
     /// What overflows from one pool to the next.
     pub router: Usd,
+    /// The workflow service that runs orchestrated flows.
+    pub orchestration: Usd,
+    /// Data from one zone to another.
+    pub data_transfer: Usd,
 }
 
 impl Charges {
@@ -48,6 +52,8 @@ impl Charges {
             ("addresses", self.addresses),
             ("monitoring", self.monitoring),
             ("router", self.router),
+            ("orchestration", self.orchestration),
+            ("data transfer", self.data_transfer),
             ("front door", self.front_door),
         ]
         .into_iter()
@@ -89,6 +95,8 @@ impl Charges {
             addresses: combine(self.addresses, other.addresses),
             monitoring: combine(self.monitoring, other.monitoring),
             router: combine(self.router, other.router),
+            orchestration: combine(self.orchestration, other.orchestration),
+            data_transfer: combine(self.data_transfer, other.data_transfer),
         }
     }
 }

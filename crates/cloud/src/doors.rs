@@ -43,7 +43,11 @@ impl Cloud {
     /// What `door` costs, for requests that carry `payload_kb` in all.
     pub fn door_prices(&self, door: Door, behind: Behind, payload_kb: f64) -> Prices {
         let platform = &self.platform;
-        let mut prices = DoorPrices::default();
+        let mut prices = DoorPrices {
+            transition: platform.flows.usd_per_transition,
+            gb_between_zones: platform.flows.usd_per_gb_between_zones,
+            ..DoorPrices::default()
+        };
         let listed = match (door, behind) {
             (Door::Gateway, _) => self.front_door.functions,
             (Door::LoadBalancer, Behind::Instances) => self.front_door.vms,

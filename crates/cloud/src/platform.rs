@@ -26,6 +26,8 @@ pub struct Platform {
     pub load_balancer: BalancerRules,
     /// What overflows from one pool to the next.
     pub router: RouterPrices,
+    /// What a request of several steps pays and waits for between them.
+    pub flows: FlowRules,
     /// What goes with any VM.
     pub vms: VmRules,
     /// More VM types than those of `vms.types`. Plans and advice use them; the paper's schedulers do not.
@@ -36,6 +38,21 @@ pub struct Platform {
     pub kubernetes: Option<Kubernetes>,
     /// Containers that requests start, and that serve many at once.
     pub cloud_run: Option<CloudRun>,
+}
+
+/// The workflow service, and the network between services.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct FlowRules {
+    /// A state transition of an orchestrated flow.
+    pub usd_per_transition: Usd,
+    /// A gigabyte from one zone to another: what both ends pay together.
+    pub usd_per_gb_between_zones: Usd,
+    /// The speed of one transfer to or from an instance; with none, data takes no time.
+    pub instance_mb_per_second: Option<f64>,
+    /// The same for a function.
+    pub function_mb_per_second: Option<f64>,
 }
 
 /// A cloud's vendor.

@@ -14,6 +14,8 @@ pub(crate) fn check(cloud: &Cloud) -> Result<(), InputError> {
     number("commitment_discount", platform.commitment_discount, 0.0..=0.99)?;
     prices(platform)?;
     functions(platform)?;
+    number("flows.instance_mb_per_second", platform.flows.instance_mb_per_second.unwrap_or(1.0), SIZE)?;
+    number("flows.function_mb_per_second", platform.flows.function_mb_per_second.unwrap_or(1.0), SIZE)?;
     let vms = &platform.vms;
     number("vms.disk_gb", vms.disk_gb, 0.0..=1e6)?;
     number("vms.scale_in_below", vms.scale_in_below.unwrap_or_default(), 0.0..=1.0)?;
@@ -38,6 +40,8 @@ fn prices(platform: &Platform) -> Result<(), InputError> {
         ("load_balancer.usd_per_function_gb", platform.load_balancer.usd_per_function_gb),
         ("router.usd_per_hour", platform.router.usd_per_hour),
         ("router.usd_per_request", platform.router.usd_per_request),
+        ("flows.usd_per_transition", platform.flows.usd_per_transition),
+        ("flows.usd_per_gb_between_zones", platform.flows.usd_per_gb_between_zones),
         ("vms.disk_usd_per_gb_month", platform.vms.disk_usd_per_gb_month),
         ("vms.monitoring_usd_per_hour", platform.vms.monitoring_usd_per_hour),
         ("vms.surplus_usd_per_vcpu_hour", platform.vms.surplus_usd_per_vcpu_hour),

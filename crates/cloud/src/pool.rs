@@ -155,6 +155,20 @@ struct Meter {
     provisioned_nanos: u128,
 }
 
+impl Meter {
+    #[inline]
+    fn wait_for(&self, container: &Container) -> Span {
+        if container.start == Start::Cold { self.cold_start } else { Span::ZERO }
+    }
+
+    #[inline]
+    fn add(&mut self, container: &Container, billed: Span) {
+        let is_provisioned = container.start == Start::Provisioned;
+        let total = if is_provisioned { &mut self.provisioned_nanos } else { &mut self.on_demand_nanos };
+        *total += u128::from(billed.as_nanos());
+    }
+}
+
 impl FunctionPool {
     /// A pool with no container but the provisioned ones.
     pub fn new(cloud: &Cloud, application: &Application) -> Self {
@@ -310,15 +324,20 @@ impl FunctionPool {
     #[inline]
     pub fn call(&mut self, container: &Container, run_time: Span) -> Span {
         let meter = &mut self.meter;
-        let wait = if container.start == Start::Cold { meter.cold_start } else { Span::ZERO };
-        let total = if container.start == Start::Provisioned {
-            &mut meter.provisioned_nanos
-        } else {
-            &mut meter.on_demand_nanos
-        };
-        *total += u128::from(meter.prices.billed_time(run_time, wait).as_nanos());
+        let wait = meter.wait_for(container);
+        meter.add(container, meter.prices.billed_time(run_time, wait));
         meter.calls += 1;
         wait
+    }
+
+    /// Meters that a call of `run_time` in `container` has taken `whole`, which is no less.
+    #[doc(hidden)]
+    #[inline]
+    pub fn prolong(&mut self, container: &Container, run_time: Span, whole: Span) {
+        let meter = &mut self.meter;
+        let wait = meter.wait_for(container);
+        let added = meter.prices.billed_time(whole, wait) - meter.prices.billed_time(run_time, wait);
+        meter.add(container, added);
     }
 
     /// Hands a container of this pool back.

@@ -47,6 +47,8 @@ pub(crate) struct DoorPrices {
     pub tiers: Vec<Tier>,
     pub addresses: Usd,
     pub router: RouterPrices,
+    pub transition: Usd,
+    pub gb_between_zones: Usd,
 }
 
 impl Cloud {
@@ -139,6 +141,8 @@ impl Prices {
             monitoring: instances.monitoring * instance_hours,
             router: door.router.usd_per_hour * door_hours + door.router.usd_per_request * usage.front_door_requests,
             front_door: door.hour * door_hours + door.request * usage.front_door_requests,
+            orchestration: door.transition * usage.transitions,
+            data_transfer: door.gb_between_zones * (usage.mb_between_zones / MB_PER_GB),
         }
     }
 

@@ -31,6 +31,10 @@ pub struct Usage {
     pub front_door_seconds: f64,
     /// The requests that reached it.
     pub front_door_requests: f64,
+    /// The state transitions of orchestrated flows.
+    pub transitions: f64,
+    /// The data that went from one zone to another.
+    pub mb_between_zones: f64,
 }
 
 impl Usage {
@@ -48,6 +52,8 @@ impl Usage {
             surplus_cpu_seconds: combine(self.surplus_cpu_seconds, other.surplus_cpu_seconds),
             front_door_seconds: combine(self.front_door_seconds, other.front_door_seconds),
             front_door_requests: combine(self.front_door_requests, other.front_door_requests),
+            transitions: combine(self.transitions, other.transitions),
+            mb_between_zones: combine(self.mb_between_zones, other.mb_between_zones),
         }
     }
 

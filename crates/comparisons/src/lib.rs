@@ -21,6 +21,8 @@
 #[doc(hidden)]
 pub mod bill;
 pub mod figaro;
+#[doc(hidden)]
+pub mod flows;
 pub mod hybrid;
 mod pairing;
 pub mod sweep;

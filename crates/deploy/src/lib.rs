@@ -20,6 +20,8 @@ mod manifest;
 mod snippets;
 
 pub use manifest::{Manifest, read_manifest};
+#[doc(hidden)]
+pub use manifest::{deployments_in, parse_yaml};
 pub use snippets::{FILE_NAMES, Snippet, snippets};
 
 const BYTES_PER_MB: f64 = 1_048_576.0;

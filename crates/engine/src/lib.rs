@@ -29,10 +29,17 @@ mod replay;
 #[doc(hidden)]
 pub mod simulation;
 
-pub use plan::{Billing, CLOUD_RUN, FARGATE, OnRequest, POD, Plan, PlanFile, Pool, QueueBounds, Service};
-pub use replay::{Bin, Outcome, PoolBin, PoolOutcome, Record, Replay, ServiceOutcome, Tally};
+pub use plan::{
+    Billing, CLOUD_RUN, FARGATE, Flow, Network, Next, OnRequest, POD, Plan, PlanFile, Pool, QueueBounds, Service, Step,
+};
+#[doc(hidden)]
+pub use plan::{Graph, inner_seconds};
+pub use replay::{
+    Bin, CriticalStep, FlowOutcome, Outcome, PoolBin, PoolOutcome, Record, Replay, ServiceOutcome, Tally, Traffic,
+};
 #[doc(hidden)]
 pub use replay::{
-    Consumption, Demand, Functions, Instances, Layout, MonthBasis, Supply, TraceFacts, whole_vcpu_factor,
+    Consumption, Demand, FlowLayout, Functions, Instances, Layout, MonthBasis, Run, Supply, TraceFacts,
+    whole_vcpu_factor,
 };
 pub use simulation::{Dispatch, DropCause};

@@ -119,7 +119,7 @@ impl Simulation {
         let decision = loop {
             match self.engine.run() {
                 Stop::Observation(next_event) => self.observe_before(next_event),
-                Stop::Arrival => break Decision::Route,
+                Stop::Arrival | Stop::Call => break Decision::Route,
                 Stop::Control => break Decision::Plan,
                 Stop::Finished => break Decision::Finished,
             }

@@ -41,6 +41,8 @@ mod page;
 mod table;
 mod text;
 
+#[doc(hidden)]
+pub use chart::{Arrow, Diagram, DiagramNode};
 pub use chart::{Chart, Color, Series};
 pub use claim::{Claim, Verdict};
 pub use display_table::DisplayTable;

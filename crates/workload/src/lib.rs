@@ -26,6 +26,8 @@ mod workload;
 pub use arrivals::{Arrival, Arrivals};
 pub use rate_curve::RateCurve;
 pub use read::{DateOrder, Decimal, Gaps, ReadOptions, Values, for_each_azure_function, read_trace};
+#[doc(hidden)]
+pub use read::{Header, Sheet, TextFile};
 pub use segments::poisson_segments;
 pub use start::Start;
 pub use trace::{Trace, TraceSummary, Transforms};

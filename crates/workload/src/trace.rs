@@ -80,6 +80,19 @@ impl Trace {
         Self { notes, format: "synthetic", ..Self::bare(workload, None) }
     }
 
+    /// The rates of several traces, added up.
+    #[doc(hidden)]
+    pub fn sum_of_several(workload: Workload) -> Self {
+        Self { format: "several", ..Self::bare(workload, None) }
+    }
+
+    /// What is known of this trace, with other arrivals.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_workload(&self, workload: Workload) -> Self {
+        Self { workload, ..self.clone() }
+    }
+
     pub(crate) fn bare(workload: Workload, bin: Option<Span>) -> Self {
         Self {
             workload,

@@ -6,6 +6,7 @@ mod cloud;
 mod compare;
 mod completions;
 mod experiment;
+mod import;
 mod place;
 mod replay;
 mod sweep;
@@ -28,6 +29,8 @@ pub enum Command {
     Advise(Box<advise::Arguments>),
     /// What does this plan cost on this traffic, and how fast does it answer?
     Replay(Box<replay::Arguments>),
+    /// Write a plan from traces, a Step Functions definition or Kubernetes manifests
+    Import(Box<import::Arguments>),
     /// What was read from this traffic file?
     Trace(Box<trace::Arguments>),
     /// What do these schedulers cost on this traffic, and how fast do they answer?
@@ -42,7 +45,7 @@ pub enum Command {
     Tune(Box<tune::Arguments>),
     /// Run a grid of policies, traces, settings and seeds
     Sweep(Box<sweep::Arguments>),
-    /// Run a paper's study
+    /// Run a study: of a paper, or of workflows
     Experiment(Box<experiment::Arguments>),
     /// Print a cloud's rules and prices as TOML
     Cloud(Box<cloud::Arguments>),
@@ -55,6 +58,7 @@ impl Command {
         match self {
             Self::Advise(arguments) => advise::run(&arguments),
             Self::Replay(arguments) => replay::run(&arguments),
+            Self::Import(arguments) => import::run(&arguments),
             Self::Trace(arguments) => trace::run(&arguments),
             Self::Compare(arguments) => compare::run(&arguments),
             Self::Place(arguments) => place::run(&arguments),

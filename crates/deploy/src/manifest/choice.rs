@@ -6,6 +6,9 @@ use super::documents::Object;
 
 const DEPLOYMENT: &str = "Deployment";
 const HPA: &str = "HorizontalPodAutoscaler";
+const NOT_MODELLED: [&str; 7] =
+    ["StatefulSet", "DaemonSet", "Job", "CronJob", "Rollout", "ScaledObject", "VerticalPodAutoscaler"];
+const MOST_DEPLOYMENTS: usize = 200;
 const MOST_LISTED: usize = 12;
 const KEEP_ONE: &str = "keep only one Deployment and its HPA, as `kubectl get deployment/NAME hpa/NAME -o yaml` does";
 
@@ -32,10 +35,7 @@ pub(super) fn choose<'o, 'a>(
         }
         _ => return Err(several(&deployments)),
     };
-    deployment.node.required("metadata")?.required("name")?.text()?;
-    if deployment.name.is_empty() {
-        return Err(deployment.node.error("its name is empty", "give it one"));
-    }
+    check_name(deployment)?;
     let autoscaler = autoscaler_of(deployment, &autoscalers, objects)?;
     if let Some(other) = of_kind("ScaledObject").first().filter(|_| autoscaler.is_none()) {
         let cause = "KEDA may scale the Deployment, and its rules are not read";
@@ -45,6 +45,41 @@ pub(super) fn choose<'o, 'a>(
         notes.push("The VerticalPodAutoscaler is left out: pods keep the size that the Deployment gives.".to_owned());
     }
     Ok((deployment, autoscaler))
+}
+
+/// Every Deployment, with its HPA.
+pub(super) fn all<'o, 'a>(
+    objects: &'o [Object<'a>],
+    notes: &mut Vec<String>,
+) -> Result<Vec<(&'o Object<'a>, Option<&'o Object<'a>>)>, InputError> {
+    check_kinds(objects)?;
+    let of_kind = |kind: &str| -> Vec<&Object> { objects.iter().filter(|object| object.kind == kind).collect() };
+    let (deployments, autoscalers) = (of_kind(DEPLOYMENT), of_kind(HPA));
+    if deployments.is_empty() {
+        let mend = "add them, as `kubectl get deployment,hpa -o yaml` does";
+        return Err(InputError::new("the manifests have no Deployment", mend));
+    }
+    if deployments.len().max(autoscalers.len()) > MOST_DEPLOYMENTS {
+        let cause = format!("there are more Deployments or HPAs than the limit of {MOST_DEPLOYMENTS}");
+        return Err(InputError::new(cause, "take one application at a time"));
+    }
+    let left_out: Vec<&Object> = objects.iter().filter(|object| NOT_MODELLED.contains(&object.kind)).collect();
+    if !left_out.is_empty() {
+        notes.push(format!("Only Deployments and HPAs are read. Left out: {}.", listed(left_out)));
+    }
+    let with_autoscaler = |deployment: &'o Object<'a>| {
+        check_name(deployment)?;
+        Ok((deployment, autoscaler_of(deployment, &autoscalers, objects)?))
+    };
+    deployments.into_iter().map(with_autoscaler).collect()
+}
+
+fn check_name(deployment: &Object) -> Result<(), InputError> {
+    deployment.node.required("metadata")?.required("name")?.text()?;
+    if deployment.name.is_empty() {
+        return Err(deployment.node.error("its name is empty", "give it one"));
+    }
+    Ok(())
 }
 
 fn autoscaler_of<'o, 'a>(

@@ -19,7 +19,8 @@ pub(super) struct Object<'a> {
     pub node: Node<'a>,
 }
 
-pub(super) fn parse(text: &str) -> Result<Vec<Value>, InputError> {
+#[doc(hidden)]
+pub fn parse_yaml(text: &str) -> Result<Vec<Value>, InputError> {
     if text.len() > MOST_MEBIBYTES << 20 {
         let cause = format!("it is larger than the limit of {MOST_MEBIBYTES} MiB for manifests");
         return Err(InputError::new(cause, "save only the Deployment and its HPA"));

@@ -9,14 +9,17 @@ mod quantity;
 
 use std::path::Path;
 
+use serde_json::Value;
 use tidescale_control::{Fixed, MOST_INSTANCES, ScalerSettings};
 use tidescale_engine::{POD, Plan, Pool, Service};
 use tidescale_files::{InputError, read_text};
 
 use documents::Object;
+pub use documents::parse_yaml;
 use pod::Pod;
 
 const POOL: &str = "pods";
+const ASSUMED_VCPUS: f64 = 0.5;
 const DEPLOYMENT_KEYS: &[&str] = &[
     "replicas",
     "selector",
@@ -44,16 +47,49 @@ pub fn read_manifest(path: &Path) -> Result<Manifest, InputError> {
 }
 
 fn manifest_of(text: &str) -> Result<Manifest, InputError> {
-    let documents = documents::parse(text)?;
+    let documents = parse_yaml(text)?;
     let objects = documents::objects(&documents)?;
     let mut notes = Vec::new();
     let (deployment, autoscaler) = choice::choose(&objects, &mut notes)?;
+    let pool = pool_of(deployment, autoscaler, None, &mut notes)?;
+    let mut service = Service::default();
+    service.pools = vec![POOL.to_owned()];
+    let mut plan = Plan::default();
+    plan.services.insert(deployment.name.to_owned(), service);
+    plan.pools.insert(POOL.to_owned(), pool);
+    plan.validate()?;
+    Ok(Manifest { plan, notes })
+}
+
+/// The pool of each Deployment in these documents, with the Deployment's name.
+#[doc(hidden)]
+pub fn deployments_in(documents: &[Value], notes: &mut Vec<String>) -> Result<Vec<(String, Pool)>, InputError> {
+    let objects = documents::objects(documents)?;
+    let mut pools: Vec<(String, Pool)> = Vec::new();
+    for (deployment, autoscaler) in choice::all(&objects, notes)? {
+        if pools.iter().any(|(name, _)| name == deployment.name) {
+            return Err(deployment.node.error("two Deployments have this name", "take one namespace at a time"));
+        }
+        let mut own_notes = Vec::new();
+        let pool = pool_of(deployment, autoscaler, Some(ASSUMED_VCPUS), &mut own_notes)?;
+        notes.extend(own_notes.iter().map(|note| format!("{}: {note}", deployment.name)));
+        pools.push((deployment.name.to_owned(), pool));
+    }
+    Ok(pools)
+}
+
+fn pool_of(
+    deployment: &Object,
+    autoscaler: Option<&Object>,
+    assumed_vcpus: Option<f64>,
+    notes: &mut Vec<String>,
+) -> Result<Pool, InputError> {
     let spec = deployment.node.required("spec")?;
     spec.only(DEPLOYMENT_KEYS)?;
-    let pod = Pod::read(&spec.required("template")?.required("spec")?, &mut notes)?;
+    let pod = Pod::read(&spec.required("template")?.required("spec")?, assumed_vcpus, notes)?;
     let scaler = match autoscaler {
-        Some(autoscaler) => ScalerSettings::Hpa(hpa::read(&autoscaler.node, &pod, &mut notes)?),
-        None => fixed_count(deployment, &mut notes)?,
+        Some(autoscaler) => ScalerSettings::Hpa(hpa::read(&autoscaler.node, &pod, notes)?),
+        None => fixed_count(deployment, notes)?,
     };
 
     let mut pool = Pool::default();
@@ -64,13 +100,7 @@ fn manifest_of(text: &str) -> Result<Manifest, InputError> {
     pool.memory_mb = Some(pod.memory_mb);
     pool.boot_time = pod.boot_time;
     pool.scaler = Some(scaler);
-    let mut service = Service::default();
-    service.pools = vec![POOL.to_owned()];
-    let mut plan = Plan::default();
-    plan.services.insert(deployment.name.to_owned(), service);
-    plan.pools.insert(POOL.to_owned(), pool);
-    plan.validate()?;
-    Ok(Manifest { plan, notes })
+    Ok(pool)
 }
 
 fn fixed_count(deployment: &Object, notes: &mut Vec<String>) -> Result<ScalerSettings, InputError> {

@@ -34,25 +34,29 @@ pub(super) struct Container<'a> {
 }
 
 impl<'a> Pod<'a> {
-    pub fn read(spec: &Node<'a>, notes: &mut Vec<String>) -> Result<Self, InputError> {
+    /// A pod that requests no CPU gets `assumed_vcpus`, or else is refused.
+    pub fn read(spec: &Node<'a>, assumed_vcpus: Option<f64>, notes: &mut Vec<String>) -> Result<Self, InputError> {
         if let Some(own) = spec.get("resources")?.filter(|own| own.value.as_object().is_none_or(|it| !it.is_empty())) {
             return Err(own.error("resources of the whole pod are not read", "give them for each container"));
         }
         let containers = lasting_containers(spec)?;
         let total = |of: fn(&Container) -> Option<u64>| containers.iter().filter_map(of).sum::<u64>() as f64 / 1e3;
-        let cpu_request = total(|container| container.cpu_request);
-        if cpu_request == 0.0 {
+        let mut cpu_request = total(|container| container.cpu_request);
+        let requests_cpu = cpu_request > 0.0;
+        if !requests_cpu {
             let cause = "no container requests CPU, so nothing says what a pod costs";
-            return Err(spec.required("containers")?.error(cause, "add `resources.requests.cpu`"));
+            let refusal = spec.required("containers")?.error(cause, "add `resources.requests.cpu`");
+            cpu_request = assumed_vcpus.ok_or(refusal)?;
+            notes.push(format!("The pod requests no CPU. It is taken to have {cpu_request} vCPUs."));
         }
-        let cpu_limit = total(|container| container.cpu_limit.or(container.cpu_request));
+        let cpu_limit = total(|container| container.cpu_limit.or(container.cpu_request)).max(cpu_request);
         if containers.len() > 1 {
             notes.push(format!(
                 "The pod's {} containers are added up, as the HPA does, and requests may use the CPU of all.",
                 containers.len()
             ));
         }
-        notes.extend(containers.iter().filter_map(Container::note_on_cpu));
+        notes.extend(containers.iter().filter(|_| requests_cpu).filter_map(Container::note_on_cpu));
         let mut memory_mb: f64 = containers.iter().filter_map(|container| container.memory_mb).sum();
         if memory_mb == 0.0 {
             memory_mb = ASSUMED_MEMORY_MB;

@@ -17,10 +17,10 @@ pub(crate) const MOST_AT_ONCE: u32 = 1_000_000;
 const LONGEST: Span = Span::from_secs(30 * 86_400);
 const LONGEST_METRICS_DELAY: Span = Span::from_secs(3_600);
 const MEMORY_MB: RangeInclusive<f64> = 1e-3..=1e9;
-const PAYLOAD_KB: RangeInclusive<f64> = 0.0..=1e9;
+pub(super) const PAYLOAD_KB: RangeInclusive<f64> = 0.0..=1e9;
 const VCPUS: RangeInclusive<f64> = 1e-3..=4_096.0;
 /// Shares such as 0.333 three times add up to 1 within this.
-const SHARE_SLACK: f64 = 0.002;
+pub(super) const SHARE_SLACK: f64 = 0.002;
 
 pub(super) fn version(version: i64) -> Result<(), InputError> {
     InputError::unless(version == i64::from(FORMAT_VERSION), "format_version", version, "1, or a newer tidescale")
@@ -41,29 +41,13 @@ impl Plan {
         for (name, pool) in &self.pools {
             check_pool(pool).map_err(|error| error.at_key(format!("pools.{name}")))?;
         }
-        self.check_shares()
+        check_shares("services", self.services.iter().map(|(name, service)| (name, service.share)))?;
+        self.check_flows()
     }
 
     /// Each service's share of the traffic.
     pub(crate) fn shares(&self) -> Vec<f64> {
-        let given: f64 = self.services.values().filter_map(|service| service.share).sum();
-        let others = self.services.values().filter(|service| service.share.is_none()).count();
-        let total = if others == 0 { given } else { 1.0 };
-        self.services.values().map(|service| service.share.unwrap_or((1.0 - given) / others as f64) / total).collect()
-    }
-
-    fn check_shares(&self) -> Result<(), InputError> {
-        let mut with_share = self.services.iter().filter(|(_, service)| service.share.is_some());
-        let given: f64 = self.services.values().filter_map(|service| service.share).sum();
-        let leaves_rest = self.services.values().any(|service| service.share.is_none());
-        let adds_up = if leaves_rest { given <= 1.0 } else { (given - 1.0).abs() <= SHARE_SLACK };
-        match with_share.next_back() {
-            Some((name, _)) if !adds_up => {
-                let cause = format!("the services' shares of the traffic add up to {given:.3}");
-                Err(InputError::new(cause, "make them add up to 1").at_key(format!("services.{name}.share")))
-            }
-            _ => Ok(()),
-        }
+        normalised(self.services.values().map(|service| service.share).collect())
     }
 
     fn check_service(&self, service: &Service) -> Result<(), InputError> {
@@ -92,7 +76,32 @@ impl Plan {
     }
 }
 
-fn check_run_times(service: &Service) -> Result<(), InputError> {
+/// Those without a share split the rest evenly.
+pub(super) fn normalised(shares: Vec<Option<f64>>) -> Vec<f64> {
+    let given: f64 = shares.iter().flatten().sum();
+    let others = shares.iter().filter(|share| share.is_none()).count();
+    let total = if others == 0 { given } else { 1.0 };
+    shares.iter().map(|share| share.unwrap_or((1.0 - given) / others as f64) / total).collect()
+}
+
+/// `table` is that of the services or of the flows.
+pub(super) fn check_shares<'a>(
+    table: &str,
+    shares: impl Iterator<Item = (&'a String, Option<f64>)> + Clone,
+) -> Result<(), InputError> {
+    let given: f64 = shares.clone().filter_map(|(_, share)| share).sum();
+    let leaves_rest = shares.clone().any(|(_, share)| share.is_none());
+    let adds_up = if leaves_rest { given <= 1.0 } else { (given - 1.0).abs() <= SHARE_SLACK };
+    match shares.filter(|(_, share)| share.is_some()).last() {
+        Some((name, _)) if !adds_up => {
+            let cause = format!("the {table}' shares of the traffic add up to {given:.3}");
+            Err(InputError::new(cause, "make them add up to 1").at_key(format!("{table}.{name}.share")))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn check_run_times(service: &Service) -> Result<(), InputError> {
     time("run_time", service.run_time)?;
     time("run_time_p99", service.run_time_p99)?;
     time("run_times", service.run_times.iter().max().copied())?;
@@ -127,6 +136,7 @@ fn check_pool(pool: &Pool) -> Result<(), InputError> {
     number("cpu_request", pool.cpu_request, VCPUS)?;
     number("memory_mb", pool.memory_mb, MEMORY_MB)?;
     number("usd_per_hour", pool.usd_per_hour.map(|price| price.0), 0.0..=1e6)?;
+    number("mb_per_second", pool.mb_per_second, 1e-3..=1e9)?;
     number("speed", pool.speed, 1e-3..=1e3)?;
     count("initial", pool.initial, 0..=MOST_INSTANCES)?;
     count("committed", pool.committed, 0..=MOST_INSTANCES)?;
@@ -230,31 +240,31 @@ fn check_instances(pool: &Pool) -> Result<(), InputError> {
 }
 
 /// An error at the first of `keys` that is set.
-fn refuse(keys: &[(&str, bool)], cause: &str, mend: &str) -> Result<(), InputError> {
+pub(super) fn refuse(keys: &[(&str, bool)], cause: &str, mend: &str) -> Result<(), InputError> {
     match keys.iter().find(|(_, is_set)| *is_set) {
         Some((key, _)) => Err(InputError::new(cause, mend).at_key(*key)),
         None => Ok(()),
     }
 }
 
-fn length(key: &str, length: usize, most: usize) -> Result<(), InputError> {
+pub(super) fn length(key: &str, length: usize, most: usize) -> Result<(), InputError> {
     if length <= most {
         return Ok(());
     }
     Err(InputError::new(format!("there are {length}, and the limit is {most}"), "split the plan").at_key(key))
 }
 
-fn number(key: &str, value: Option<f64>, range: RangeInclusive<f64>) -> Result<(), InputError> {
+pub(super) fn number(key: &str, value: Option<f64>, range: RangeInclusive<f64>) -> Result<(), InputError> {
     let Some(value) = value else { return Ok(()) };
     let wanted = format!("a number from {} to {}", range.start(), range.end());
     InputError::unless(range.contains(&value), key, value, &wanted)
 }
 
-fn count(key: &str, value: Option<u32>, range: RangeInclusive<u32>) -> Result<(), InputError> {
+pub(super) fn count(key: &str, value: Option<u32>, range: RangeInclusive<u32>) -> Result<(), InputError> {
     number(key, value.map(f64::from), f64::from(*range.start())..=f64::from(*range.end()))
 }
 
-fn time(key: &str, value: Option<Span>) -> Result<(), InputError> {
+pub(super) fn time(key: &str, value: Option<Span>) -> Result<(), InputError> {
     let value = value.unwrap_or_default();
     InputError::unless(value <= LONGEST, key, value, "a time of at most 30d")
 }

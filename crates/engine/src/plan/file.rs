@@ -7,7 +7,7 @@ use tidescale_control::ScalerSettings;
 use tidescale_files::{InputError, Layers, from_table};
 use toml::{Table, Value};
 
-use super::Plan;
+use super::{Flow, Plan};
 
 impl Plan {
     /// Reads and validates a plan. An error names the line and the key.
@@ -62,7 +62,7 @@ impl PlanFile {
     /// Where its price book is, unless that is a preset.
     pub fn cloud_path(&self) -> Option<PathBuf> {
         let name = &self.plan.cloud;
-        let path = self.path.parent().unwrap_or(Path::new("")).join(name);
+        let path = self.beside(name);
         let is_a_file = name.contains(['.', '/']) || path.is_file();
         (Cloud::preset_text(name).is_err() && is_a_file).then_some(path)
     }
@@ -77,6 +77,24 @@ impl PlanFile {
             }
             None => Cloud::preset(&self.plan.cloud).map_err(|error| self.locate(error.at_key("cloud"))),
         }
+    }
+
+    /// The flows that have a traffic file of their own, each with its name and the file's path.
+    pub fn own_traffic(&self) -> impl Iterator<Item = (&str, &Flow, PathBuf)> {
+        self.plan
+            .flows
+            .iter()
+            .filter_map(|(name, flow)| Some((name.as_str(), flow, self.beside(flow.traffic.as_ref()?))))
+    }
+
+    /// The plan's own file, and every file that it names.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let traffic = self.own_traffic().map(|(.., path)| path);
+        [self.path.clone()].into_iter().chain(self.cloud_path()).chain(traffic).collect()
+    }
+
+    fn beside(&self, name: &str) -> PathBuf {
+        self.path.parent().unwrap_or(Path::new("")).join(name)
     }
 
     /// Adds the file, and the line of the key, to an error about the plan.

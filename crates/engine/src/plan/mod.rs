@@ -1,7 +1,10 @@
 //! A plan as data: services, and the pools that they run on. `docs/replay.md` describes its file.
 
 mod check;
+mod check_flows;
 mod file;
+mod flow;
+mod graph;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -13,6 +16,8 @@ use tidescale_models::Usd;
 use crate::Dispatch;
 pub(crate) use check::MOST_AT_ONCE;
 pub use file::PlanFile;
+pub use flow::{Flow, Network, Next, Step};
+pub use graph::{Graph, inner_seconds};
 
 const FORMAT_VERSION: u32 = 1;
 /// The names by which a pool's `type` asks for the cloud's functions.
@@ -39,6 +44,14 @@ pub struct Plan {
     pub services: IndexMap<String, Service>,
     /// The pools, by name.
     pub pools: IndexMap<String, Pool>,
+    /// The kinds of request that pass through several services, by name. With none, each request calls one service.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub flows: IndexMap<String, Flow>,
+    /// The steps of the flows, by name.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub steps: IndexMap<String, Step>,
+    /// What a message between two steps takes, beside the time of its data.
+    pub network: Option<Network>,
 }
 
 /// What a request needs, and where it may run.
@@ -104,6 +117,10 @@ pub struct Pool {
     pub initial: Option<u32>,
     /// Where requests wait that find no room.
     pub queue: Option<QueueBounds>,
+    /// Its zone's name. Data between zones is billed. Pools without a zone are in the same one.
+    pub zone: Option<String>,
+    /// The speed of one transfer to or from it.
+    pub mb_per_second: Option<f64>,
 
     /// The requests that an instance serves at once; by default as many as fit in its memory.
     pub concurrency: Option<u32>,
@@ -185,6 +202,9 @@ impl Default for Plan {
             front_door: None,
             services: IndexMap::new(),
             pools: IndexMap::new(),
+            flows: IndexMap::new(),
+            steps: IndexMap::new(),
+            network: None,
         }
     }
 }

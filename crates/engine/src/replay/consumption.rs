@@ -44,6 +44,8 @@ impl Consumption {
     #[must_use]
     pub fn with_requests_times(mut self, factor: f64, layout: &Layout) -> Self {
         self.door.front_door_requests *= factor;
+        self.door.transitions *= factor;
+        self.door.mb_between_zones *= factor;
         for (usage, (_, supply)) in self.pools.iter_mut().zip(&layout.pools) {
             supply.scale_by_requests(usage, factor);
         }

@@ -16,8 +16,9 @@ const CPU_TIME_SLACK: f64 = 1.1;
 #[derive(Clone, Debug)]
 pub struct Demand {
     pub name: String,
-    /// Of the traffic.
+    /// Its calls for each request of the whole traffic, and those of them that come through the front door.
     pub share: f64,
+    pub entry_share: f64,
     pub run_times: RunTimes,
     /// Whether a request's own run time in the trace is used instead.
     pub takes_recorded: bool,
@@ -25,6 +26,8 @@ pub struct Demand {
     pub recorded_factor: f64,
     /// On a whole vCPU.
     pub mean_run_time: Span,
+    /// With the calls that it waits for.
+    pub mean_stay: Span,
     /// The request's and the response's.
     pub payloads_kb: [f64; 2],
     /// The share of a run time that is spent computing, if the plan says.
@@ -32,6 +35,17 @@ pub struct Demand {
     pub memory_mb: Option<f64>,
     /// Places among the plan's pools, in order of overflow.
     pub pools: Vec<usize>,
+}
+
+/// What the flows ask of one service.
+#[derive(Clone, Default)]
+pub(super) struct Calls {
+    pub are_possible: bool,
+    pub per_request: f64,
+    /// The time in a request of those calls whose steps state their run times.
+    pub stated_seconds: f64,
+    /// Whether any step leaves its run times to the service.
+    pub need_run_times: bool,
 }
 
 impl Demand {
@@ -47,6 +61,30 @@ impl Demand {
         }
         let demands = plan.services.iter().zip(plan.shares()).map(|((name, service), share)| {
             Self::of(plan, (name, service, share), cloud, trace, notes)
+                .map_err(|error| error.at_key(format!("services.{name}")))
+        });
+        demands.collect()
+    }
+
+    /// One for each service of a plan with flows. Its mean times are still the service's own.
+    pub(super) fn of_flows(
+        plan: &Plan,
+        calls: &[Calls],
+        cloud: &Cloud,
+        trace: &TraceFacts,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<Self>, InputError> {
+        let demands = plan.services.iter().zip(calls).map(|((name, service), calls)| {
+            let mut service = service.clone();
+            if !calls.need_run_times {
+                service.use_trace_run_times = Some(false);
+                if stated_run_times(&service).is_none() {
+                    let is_called = calls.per_request > 0.0;
+                    let mean = is_called.then(|| Span::from_secs_f64(calls.stated_seconds / calls.per_request));
+                    service.run_times = vec![mean.or(service.cpu_time).unwrap_or_default()];
+                }
+            }
+            Self::of(plan, (name, &service, calls.per_request), cloud, trace, notes)
                 .map_err(|error| error.at_key(format!("services.{name}")))
         });
         demands.collect()
@@ -108,13 +146,16 @@ impl Demand {
         }
         let memory_of_trace = trace.memory_mb.filter(|_| service.memory_mb.is_none() && plan.services.len() == 1);
         notes.extend(memory_of_trace.map(|used| format!("The trace shows {used:.0} MB in use.")));
+        let mean_run_time = trace.run_time.filter(|_| takes_recorded).map_or(mean, on_whole_vcpu);
         Ok(Self {
             name: name.to_owned(),
             share,
+            entry_share: share,
             run_times,
             takes_recorded,
             recorded_factor,
-            mean_run_time: trace.run_time.filter(|_| takes_recorded).map_or(mean, on_whole_vcpu),
+            mean_run_time,
+            mean_stay: mean_run_time,
             payloads_kb: [service.request_kb, service.response_kb].map(Option::unwrap_or_default),
             stated_cpu_share,
             memory_mb: service.memory_mb.or(memory_of_trace.map(f64::ceil)),
@@ -139,7 +180,7 @@ pub fn whole_vcpu_factor(cloud: &Cloud, memory_mb: f64, measured: Span, cpu_time
 }
 
 /// The run times that the plan gives, and their mean.
-fn stated_run_times(service: &Service) -> Option<(RunTimes, Span)> {
+pub(super) fn stated_run_times(service: &Service) -> Option<(RunTimes, Span)> {
     if !service.run_times.is_empty() {
         let total_seconds: f64 = service.run_times.iter().map(|time| time.as_secs_f64()).sum();
         let mean = Span::from_secs_f64(total_seconds / service.run_times.len() as f64);

@@ -33,8 +33,10 @@ impl Entrance {
             Behind::Instances
         };
         let has_urls = behind != Behind::Router && pools().all(|pool| pool.is_functions() || pool.is(CLOUD_RUN));
-        let payload_kb = demands.iter().map(|demand| demand.share * demand.payloads_kb.iter().sum::<f64>()).sum();
+        let payload_kb = demands.iter().map(|demand| demand.entry_share * demand.payloads_kb.iter().sum::<f64>()).sum();
+        let is_orchestrated = !plan.flows.is_empty() && plan.flows.values().all(|flow| flow.orchestrated == Some(true));
         let door = plan.front_door.unwrap_or_else(|| match behind {
+            _ if is_orchestrated => Door::None,
             Behind::Functions => cloud.door_for_functions(mean_rate, payload_kb),
             _ if has_urls => Door::Url,
             _ => Door::LoadBalancer,
@@ -50,7 +52,7 @@ impl Entrance {
 
         // A load balancer's timeout is the user's to raise.
         let usual_timeout = cloud.platform.load_balancer.timeout.filter(|_| door == Door::LoadBalancer);
-        if let Some(timeout) = usual_timeout.filter(|&timeout| demands.iter().any(|it| it.mean_run_time > timeout)) {
+        if let Some(timeout) = usual_timeout.filter(|&timeout| demands.iter().any(|it| it.mean_stay > timeout)) {
             notes.push(format!("The load balancer's timeout is taken to be raised from its usual {timeout}."));
         }
         let patience = cloud.door_timeout(door).filter(|_| door != Door::LoadBalancer).unwrap_or(Span::MAX);

@@ -105,7 +105,7 @@ impl Instances {
             }),
             machine,
             arrivals: first_users().map(|demand| demand.share).sum(),
-            run_seconds: first_users().map(|demand| seconds(demand)).sum(),
+            run_seconds: first_users().map(|demand| demand.share * demand.mean_stay.as_secs_f64()).sum(),
             cpu_seconds: first_users().map(|demand| seconds(demand) * demand.cpu_share() / speed).sum(),
         })
     }
@@ -272,7 +272,7 @@ impl Mix {
         let mean = |figure: &dyn Fn(&Demand) -> f64| {
             users.iter().map(|demand| demand.share * figure(demand)).sum::<f64>() / total.max(f64::MIN_POSITIVE)
         };
-        let run_seconds = mean(&|demand| demand.mean_run_time.as_secs_f64());
+        let run_seconds = mean(&|demand| demand.mean_stay.as_secs_f64());
         let cpu_seconds = mean(&|demand| demand.mean_run_time.as_secs_f64() * demand.cpu_share());
         Self {
             run_time: Span::from_secs_f64(run_seconds),

@@ -8,8 +8,10 @@ use tidescale_workload::Workload;
 use super::TraceFacts;
 use super::demand::Demand;
 use super::entrance::Entrance;
+use super::flow_layout::FlowLayout;
 use super::function_pool::Functions;
 use super::instance_pool::Instances;
+use super::run::Mode;
 use super::scaling::Scaling;
 use crate::simulation::{self, InstancePool, Model, PoolId, Recipient, Requests, Route, RouteId, ServiceId};
 use crate::{Dispatch, Plan, Pool};
@@ -21,6 +23,7 @@ pub struct Layout {
     pub pools: Vec<(String, Supply)>,
     pub door: Door,
     pub door_prices: Prices,
+    pub flows: Option<FlowLayout>,
 }
 
 #[doc(hidden)]
@@ -31,11 +34,14 @@ pub enum Supply {
 }
 
 /// What one run starts with.
+#[derive(Default)]
 pub(super) struct Start {
     pub model: Model,
     pub scaling: Scaling,
     /// For each pool of the model, its place in the plan.
     pub places: Vec<usize>,
+    /// By service, for each of its pools, the route that leads there alone.
+    pub direct_routes: Vec<Vec<RouteId>>,
 }
 
 impl Supply {
@@ -50,7 +56,27 @@ impl Supply {
 impl Layout {
     /// `plan` and `cloud` are valid. What was assumed is added to `notes`.
     pub fn new(plan: &Plan, cloud: &Cloud, trace: &TraceFacts, notes: &mut Vec<String>) -> Result<Self, InputError> {
-        let demands = Demand::all(plan, cloud, trace, notes)?;
+        let mut shares = vec![0.0; plan.flows.len()];
+        for (flow, share) in plan.flow_shares() {
+            shares[flow.0 as usize] = share;
+        }
+        Self::with_flow_shares(plan, shares, cloud, trace, notes)
+    }
+
+    /// As [`Layout::new`], where each flow gets its share of all requests.
+    pub fn with_flow_shares(
+        plan: &Plan,
+        shares: Vec<f64>,
+        cloud: &Cloud,
+        trace: &TraceFacts,
+        notes: &mut Vec<String>,
+    ) -> Result<Self, InputError> {
+        let (flows, demands) = if plan.flows.is_empty() {
+            (None, Demand::all(plan, cloud, trace, notes)?)
+        } else {
+            let (flows, demands) = FlowLayout::new(plan, shares, cloud, trace, notes)?;
+            (Some(flows), demands)
+        };
         let Entrance { door, prices, patience } = Entrance::of(plan, cloud, &demands, trace.mean_rate, notes)?;
         let mut pools = Vec::new();
         for (place, (name, pool)) in plan.pools.iter().enumerate() {
@@ -72,12 +98,12 @@ impl Layout {
                 demand.name
             ));
         }
-        Ok(Self { demands, pools, door, door_prices: prices })
+        Ok(Self { demands, pools, door, door_prices: prices, flows })
     }
 
     /// The model, with each pool as its scaler would hold it at `opening_rate`.
-    pub(super) fn start(&self, opening_rate: f64) -> Start {
-        let mut start = Start { model: Model::default(), scaling: Scaling::default(), places: Vec::new() };
+    pub(super) fn start(&self, opening_rate: f64, mode: Mode, seed: Seed) -> Start {
+        let mut start = Start::default();
         // By place in the plan and by service, the pool of the model and the queue in front of it.
         let mut ways = vec![vec![(PoolId(0), None); self.demands.len()]; self.pools.len()];
         for (place, (_, supply)) in self.pools.iter().enumerate() {
@@ -107,6 +133,15 @@ impl Layout {
                 memory_mb: demand.memory_mb.unwrap_or(0.0),
             });
         }
+        for (service, demand) in self.demands.iter().enumerate().filter(|_| mode == Mode::Steered) {
+            let routes = demand.pools.iter().map(|&place| {
+                let (pool, queue) = ways[place][service];
+                start.model.routes.push(Route::new(vec![pool], queue));
+                RouteId(start.model.routes.len() as u32 - 1)
+            });
+            start.direct_routes.push(routes.collect());
+        }
+        start.model.flows = self.flows.as_ref().map(|flows| flows.start(&start.places, self.draws_lots(), seed));
         start
     }
 
@@ -118,9 +153,13 @@ impl Layout {
             let Demand { takes_recorded, recorded_factor, .. } = *demand;
             Recipient { service, shares_so_far, run_times, takes_recorded, recorded_factor }
         });
+        Requests::new(workload, recipients.collect(), self.draws_lots(), seed)
+    }
+
+    fn draws_lots(&self) -> bool {
         let is_random =
             |supply: &Supply| matches!(supply, Supply::Instances(it) if it.rules.dispatch == Dispatch::Random);
-        Requests::new(workload, recipients.collect(), self.pools.iter().any(|(_, supply)| is_random(supply)), seed)
+        self.pools.iter().any(|(_, supply)| is_random(supply))
     }
 }
 

@@ -13,8 +13,8 @@ const DAY: Span = Span::from_secs(86_400);
 /// About as many as a chart can show.
 const TIMELINE_BINS: u64 = 240;
 
-pub(super) struct Ledger<'a> {
-    layout: &'a Layout,
+pub(super) struct Ledger {
+    layout: Layout,
     from: Time,
     horizon: Time,
     month: MonthBasis,
@@ -35,8 +35,8 @@ struct Readings {
     bin_ends: Vec<(Reading, [Option<Span>; 2])>,
 }
 
-impl<'a> Ledger<'a> {
-    pub fn new(layout: &'a Layout, from: Time, horizon: Time, month: MonthBasis, in_detail: bool) -> Self {
+impl Ledger {
+    pub fn new(layout: Layout, from: Time, horizon: Time, month: MonthBasis, in_detail: bool) -> Self {
         let length = Span::from_nanos((horizon - from).as_nanos() / TIMELINE_BINS + 1);
         let bin = length.round_up_to(if length > MINUTE { MINUTE } else { Span::from_secs(1) });
         Self { layout, from, horizon, month, bin: in_detail.then_some(bin), readings: None }
@@ -51,9 +51,9 @@ impl<'a> Ledger<'a> {
     }
 
     /// Takes the reading that is due. Nothing happens in the engine before it.
-    pub fn read(&mut self, engine: &mut Engine<'_>) {
+    pub fn read(&mut self, engine: &mut Engine) {
         let at = self.next_reading();
-        let mut reading = Reading::of(engine, self.layout, at);
+        let mut reading = Reading::of(engine, &self.layout, at);
         let Some(mut readings) = self.readings.take() else {
             let [first, last, day_start] = [(); 3].map(|()| reading.clone());
             let (hour_ends, bin_ends) = Default::default();
@@ -81,7 +81,7 @@ impl<'a> Ledger<'a> {
     }
 
     /// After the engine has finished.
-    pub fn close(mut self, mut engine: Engine<'_>) -> Outcome {
+    pub fn close(mut self, mut engine: Engine) -> Outcome {
         let Readings { first, mut last, of_month, mut hour_ends, mut bin_ends, .. } = loop {
             match self.readings.take_if(|readings| readings.last.at == self.horizon) {
                 Some(readings) => break readings,
@@ -89,14 +89,14 @@ impl<'a> Ledger<'a> {
             }
         };
         let end = engine.now().max(self.horizon);
-        last.take_requests_from(&Reading::of(&mut engine, self.layout, end));
+        last.take_requests_from(&Reading::of(&mut engine, &self.layout, end));
         if self.bin.is_some() {
             hour_ends.push(last.clone());
             bin_ends.push((last.clone(), take_percentiles(&mut engine)));
         }
         let used = last.consumption_since(&first);
         let month = of_month.as_ref().unwrap_or(&last).consumption_since(&first);
-        let month = month.with_requests_times(self.month.request_share, self.layout).per_month();
+        let month = month.with_requests_times(self.month.request_share, &self.layout).per_month();
         let prices = self.layout.prices_at(&month);
         let hour_starts = [&first].into_iter().chain(&hour_ends);
         let hours: Vec<_> =
@@ -112,14 +112,15 @@ impl<'a> Ledger<'a> {
             charges: prices.pools[place].charge(&used.pools[place]),
             monthly: prices.pools[place].charge(&month.pools[place]),
         });
-        let tallies = &engine.observer.tallies;
-        let services = self.layout.demands.iter().zip(tallies);
+        let tallies = engine.observer.request_tallies();
+        let services = self.layout.demands.iter().zip(&engine.observer.tallies);
         let bin_starts = [&first].into_iter().chain(bin_ends.iter().map(|(reading, _)| reading));
         Outcome {
             requests: Tally::sum(tallies.as_flattened()),
             services: services
                 .map(|(demand, halves)| ServiceOutcome { name: demand.name.clone(), requests: Tally::sum(halves) })
                 .collect(),
+            flows: self.layout.flows.as_ref().map(|flows| engine.observer.flows.outcomes(flows)).unwrap_or_default(),
             pools: pools.collect(),
             front_door: self.layout.door,
             front_door_by_hour: hours.iter().map(|hour| hour.door.clone()).collect(),
@@ -188,7 +189,7 @@ impl<'a> Ledger<'a> {
     }
 }
 
-fn take_percentiles(engine: &mut Engine<'_>) -> [Option<Span>; 2] {
+fn take_percentiles(engine: &mut Engine) -> [Option<Span>; 2] {
     let times = engine.observer.recent.as_mut().map(std::mem::take).unwrap_or_default();
     [0.5, 0.99].map(|quantile| times.quantile(quantile))
 }

@@ -4,15 +4,16 @@ use tidescale_cloud::Usage;
 use tidescale_kernel::Time;
 
 use super::Consumption;
+use super::flow_recorder::FlowRecorder;
 use super::instance_pool::Instances;
 use super::layout::{Layout, Supply};
 use super::recorder::Recorder;
-use crate::simulation::{self, InstancePool, Pool, PoolId, Requests};
+use crate::simulation::{self, InstancePool, Merged, Pool, PoolId};
 
 /// Keeps a pool without instances at no CPU use.
 const LEAST_CAPACITY_SECONDS: f64 = 1e-6;
 
-pub(super) type Engine<'a> = simulation::Engine<Requests, Recorder<'a>>;
+pub type Engine = simulation::Engine<Merged, Recorder>;
 
 /// Totals since the start of the run.
 #[derive(Clone, Default)]
@@ -20,6 +21,8 @@ pub(super) struct Reading {
     pub at: Time,
     pub arrived: u64,
     pub dropped: u64,
+    transitions: u64,
+    mb_between_zones: f64,
     /// In the plan's order.
     pub pools: Vec<Meters>,
 }
@@ -36,7 +39,7 @@ pub(super) struct Meters {
 
 impl Reading {
     /// At `at`, which is from now until the engine's next event.
-    pub fn of(engine: &mut Engine<'_>, layout: &Layout, at: Time) -> Self {
+    pub fn of(engine: &mut Engine, layout: &Layout, at: Time) -> Self {
         let mut pools = vec![Meters::default(); layout.pools.len()];
         for id in 0..engine.pools().len() {
             let place = engine.observer.places[id];
@@ -53,15 +56,19 @@ impl Reading {
             meters.cpu_seconds = engine.observer.computing_nanos[place] / 1e9;
             meters.answered = answered;
         }
-        let tallies = || engine.observer.tallies.as_flattened().iter();
+        let tallies = || engine.observer.request_tallies().as_flattened().iter();
         let arrived = tallies().map(|tally| tally.arrived).sum();
-        Self { at, arrived, dropped: tallies().map(|tally| tally.dropped).sum(), pools }
+        let dropped = tallies().map(|tally| tally.dropped).sum();
+        let FlowRecorder { transitions, mb_between_zones, .. } = engine.observer.flows;
+        Self { at, arrived, dropped, transitions, mb_between_zones, pools }
     }
 
     /// Adds the requests of `later`, a reading after the end of the traffic, but none of its time.
     pub fn take_requests_from(&mut self, later: &Self) {
         self.arrived = later.arrived;
         self.dropped = later.dropped;
+        self.transitions = later.transitions;
+        self.mb_between_zones = later.mb_between_zones;
         for (meters, later) in self.pools.iter_mut().zip(&later.pools) {
             meters.answered = later.answered;
             meters.usage.function_calls = later.usage.function_calls;
@@ -72,9 +79,12 @@ impl Reading {
     }
 
     pub fn consumption_since(&self, start: &Self) -> Consumption {
+        let mut door = Usage::of_front_door((self.at - start.at).as_secs_f64(), (self.arrived - start.arrived) as f64);
+        door.transitions = (self.transitions - start.transitions) as f64;
+        door.mb_between_zones = self.mb_between_zones - start.mb_between_zones;
         Consumption {
             pools: self.pools.iter().zip(&start.pools).map(|(now, before)| &now.usage - &before.usage).collect(),
-            door: Usage::of_front_door((self.at - start.at).as_secs_f64(), (self.arrived - start.arrived) as f64),
+            door,
         }
     }
 

@@ -3,6 +3,8 @@
 mod consumption;
 mod demand;
 mod entrance;
+mod flow_layout;
+mod flow_recorder;
 mod function_pool;
 mod instance_pool;
 mod layout;
@@ -11,9 +13,11 @@ mod machine;
 mod meters;
 mod outcome;
 mod recorder;
+mod run;
 mod scaling;
 mod size;
 mod trace_facts;
+mod traffic;
 
 use std::sync::Arc;
 
@@ -24,17 +28,17 @@ use tidescale_kernel::{Seed, Span, Time};
 use tidescale_workload::{Trace, Workload};
 
 use crate::Plan;
-use crate::simulation::{Engine, Stop};
 pub use consumption::Consumption;
 pub use demand::{Demand, whole_vcpu_factor};
+pub use flow_layout::FlowLayout;
 pub use function_pool::Functions;
 pub use instance_pool::Instances;
-use layout::Start;
 pub use layout::{Layout, Supply};
-use ledger::Ledger;
-pub use outcome::{Bin, Outcome, PoolBin, PoolOutcome, Record, ServiceOutcome, Tally};
-use recorder::Recorder;
+pub use outcome::{Bin, CriticalStep, FlowOutcome, Outcome, PoolBin, PoolOutcome, Record, ServiceOutcome, Tally};
+use run::Mode;
+pub use run::Run;
 pub use trace_facts::{MonthBasis, TraceFacts};
+pub use traffic::Traffic;
 
 /// A replay starts with the instances that the traffic of this first stretch calls for.
 const OPENING: Span = Span::from_secs(60);
@@ -44,6 +48,7 @@ const OPENING: Span = Span::from_secs(60);
 pub struct Replay {
     layout: Layout,
     workload: Workload,
+    traffic_of_flows: Option<Traffic>,
     opening_rate: f64,
     warm_up: Span,
     in_detail: bool,
@@ -56,22 +61,37 @@ impl Replay {
     /// Checks `plan` against `cloud` and `trace`. An error names the plan's key.
     pub fn new(plan: &Plan, cloud: &Cloud, trace: &Trace) -> Result<Self, InputError> {
         plan.validate()?;
-        cloud.validate()?;
-        let mut notes = Vec::new();
-        let layout = Layout::new(plan, cloud, &TraceFacts::of(trace), &mut notes)?;
-        Ok(Self { notes, ..Self::of(layout, trace.workload().clone())? })
+        Self::with_traffic(plan, cloud, &Traffic::new(plan, Some(trace.clone()), &[])?)
     }
 
+    /// As [`Replay::new`], for a plan in which flows have traffic of their own. `traffic` was made for its flows.
+    pub fn with_traffic(plan: &Plan, cloud: &Cloud, traffic: &Traffic) -> Result<Self, InputError> {
+        plan.validate()?;
+        cloud.validate()?;
+        let shares = traffic.flow_shares();
+        if shares.len() != plan.flows.len() {
+            return Err(
+                InputError::new("the traffic was made for other flows", "make it for this plan").at_key("flows")
+            );
+        }
+        let mut notes = Vec::new();
+        let layout = Layout::with_flow_shares(plan, shares, cloud, &TraceFacts::of(traffic.whole()), &mut notes)?;
+        let traffic_of_flows = layout.flows.as_ref().map(|_| traffic.clone());
+        Ok(Self { notes, traffic_of_flows, ..Self::of(layout, traffic.whole().workload().clone())? })
+    }
+
+    /// `layout` has no flows.
     #[doc(hidden)]
     pub fn of(layout: Layout, workload: Workload) -> Result<Self, InputError> {
         size::check(&layout, &workload)?;
         // Long requests keep instances busy for long after they came, so their rate is taken over that long.
-        let longest = layout.demands.iter().map(|demand| demand.mean_run_time).fold(OPENING, Span::max);
+        let longest = layout.demands.iter().map(|demand| demand.mean_stay).fold(OPENING, Span::max);
         let opening_rate =
             workload.rate_curve().mean_between(Time::ZERO, Time::ZERO + longest.min(workload.duration()));
         Ok(Self {
             layout,
             workload,
+            traffic_of_flows: None,
             opening_rate,
             warm_up: Span::ZERO,
             in_detail: false,
@@ -130,40 +150,24 @@ impl Replay {
 
     /// Serves the requests that `seed` gives. One seed always gives one result.
     pub fn run(&self, seed: Seed) -> Outcome {
-        self.serve(seed, None)
+        let mut run = Run::new(self, seed, Mode::Plain);
+        run.advance();
+        run.finish()
     }
 
-    /// As [`Replay::run`], and tells `log` of each request as soon as its end is certain.
+    /// As [`Replay::run`], and tells `log` of each call of a service as soon as its end is certain.
     pub fn run_logged(&self, seed: Seed, mut log: impl FnMut(&Record)) -> Outcome {
-        self.serve(seed, Some(&mut log))
+        Run::new(self, seed, Mode::Logged).finish_logging(&mut log)
     }
 
-    fn serve(&self, seed: Seed, log: Option<&mut dyn FnMut(&Record)>) -> Outcome {
-        let from = Time::ZERO + self.warm_up;
-        let horizon = Time::ZERO + self.workload.duration();
-        let Start { model, mut scaling, places } = self.layout.start(self.opening_rate);
-        let recorder = Recorder::new(self, places, log);
-        let mut ledger = Ledger::new(&self.layout, from, horizon, MonthBasis::of(&self.workload, from), self.in_detail);
-        let mut engine = Engine::new(model, self.layout.requests(&self.workload, seed), horizon, recorder);
-        engine.next_control = scaling.next_tick();
-        engine.next_observation = ledger.next_reading();
-        loop {
-            match engine.run() {
-                Stop::Arrival => engine.admit(),
-                // After the traffic, only a request that waits for an instance still needs a scaler.
-                Stop::Control if engine.now() >= horizon && engine.waiting() == 0 => engine.next_control = Time::NEVER,
-                Stop::Control => {
-                    scaling.tick(&mut engine);
-                    engine.next_control = scaling.next_tick();
-                }
-                Stop::Observation(_) => {
-                    ledger.read(&mut engine);
-                    engine.next_observation = ledger.next_reading();
-                }
-                Stop::Finished => break,
-            }
-        }
-        engine.close();
-        ledger.close(engine)
+    /// A run that stops at each call of a flow, so that a scheduler can place it.
+    #[doc(hidden)]
+    pub fn steer(&self, seed: Seed) -> Run {
+        Run::new(self, seed, Mode::Steered)
+    }
+
+    #[doc(hidden)]
+    pub fn layout(&self) -> &Layout {
+        &self.layout
     }
 }

@@ -11,10 +11,12 @@ use crate::DropCause;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Outcome {
-    /// The requests of all services together.
+    /// All requests from outside. The times of a flow's are end to end.
     pub requests: Tally,
     /// In the plan's order.
     pub services: Vec<ServiceOutcome>,
+    /// In the plan's order; empty for a plan without flows.
+    pub flows: Vec<FlowOutcome>,
     /// In the plan's order.
     pub pools: Vec<PoolOutcome>,
     /// What stood in front.
@@ -66,8 +68,40 @@ pub struct Tally {
 pub struct ServiceOutcome {
     /// Its name in the plan.
     pub name: String,
-    /// Its requests.
+    /// Its calls. Their times leave out the calls that they wait for, and their data's transfer.
     pub requests: Tally,
+}
+
+/// One flow's part of an [`Outcome`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct FlowOutcome {
+    /// Its name in the plan.
+    pub name: String,
+    /// Its requests, end to end. One that waited for any cold start counts as one.
+    pub requests: Tally,
+    /// The steps that its answered requests waited for. Their times add up to the mean response time.
+    pub critical_path: Vec<CriticalStep>,
+}
+
+/// What one step adds to the mean response time of a flow. Of parallel branches, only the last to end counts.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct CriticalStep {
+    /// Its name in the plan, or its service's for a plain call.
+    pub name: String,
+    /// Its service's place in the plan.
+    pub service: Option<usize>,
+    /// How many of its calls a request waits for, on average.
+    pub calls: f64,
+    /// Its wait, and the delay between steps.
+    pub delay: Span,
+    /// Its own call, with queues and cold starts.
+    pub call: Span,
+    /// Its input and output on the network.
+    pub transfer: Span,
+    #[doc(hidden)]
+    pub stage: usize,
 }
 
 /// One pool's part of an [`Outcome`].
@@ -128,7 +162,7 @@ pub struct PoolBin {
     pub cost: Usd,
 }
 
-/// What became of one request.
+/// What became of one call of a service.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Record {
@@ -152,10 +186,30 @@ pub struct Record {
     pub cold: bool,
 }
 
+impl CriticalStep {
+    /// All three times together.
+    pub fn time(&self) -> Span {
+        self.delay + self.call + self.transfer
+    }
+}
+
 impl Tally {
     /// The mean response time of the answered requests.
     pub fn mean(&self) -> Option<Span> {
         self.total_nanos.checked_div(self.completed.into()).map(|nanos| Span::from_nanos(nanos as u64))
+    }
+
+    #[inline]
+    pub(super) fn complete(&mut self, response_time: Span, cold: bool) {
+        self.completed += 1;
+        self.cold_starts += u64::from(cold);
+        self.total_nanos += u128::from(response_time.as_nanos());
+        self.response_times.record(response_time);
+    }
+
+    pub(super) fn drop_one(&mut self) {
+        self.dropped += 1;
+        self.response_times.record_unfinished();
     }
 
     pub(super) fn sum<'a>(tallies: impl IntoIterator<Item = &'a Self>) -> Self {

@@ -23,11 +23,16 @@ pub(super) fn check(layout: &Layout, workload: &Workload) -> Result<(), InputErr
         let cause = format!("the traffic has {requests:.2e} requests, and the limit is {MOST_REQUESTS:e}");
         return Err(InputError::new(cause, SHORTER));
     }
+    let steps = requests * layout.flows.as_ref().map_or(0.0, |flows| flows.runs.iter().sum());
+    if steps > MOST_REQUESTS {
+        let cause = format!("the traffic's requests run {steps:.2e} steps, and the limit is {MOST_REQUESTS:e}");
+        return Err(InputError::new(cause, SHORTER));
+    }
     if workload.duration() > LONGEST {
         return Err(InputError::new("the traffic lasts longer than the limit of 5 years", SHORTER));
     }
     let peak_rate = workload.rate_curve().peak_rate();
-    let run_seconds: f64 = layout.demands.iter().map(|demand| demand.share * demand.mean_run_time.as_secs_f64()).sum();
+    let run_seconds: f64 = layout.demands.iter().map(|demand| demand.share * demand.mean_stay.as_secs_f64()).sum();
     let at_once = (peak_rate * run_seconds).min(requests);
     if at_once > MOST_AT_ONCE {
         let cause = format!("{at_once:.2e} requests would run at once, and the limit is {MOST_AT_ONCE:e}");

@@ -2,8 +2,8 @@
 
 use tidescale_kernel::{Span, Time};
 
-use super::StageId;
-use super::flows::RequestId;
+use super::flows::TaskId;
+use super::{FlowId, Part, StageId};
 
 /// A place in [`Model::pools`](super::Model).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,11 +19,12 @@ pub struct Call {
     pub arrival: Time,
     /// How long it takes alone on a whole vCPU.
     pub run_time: Span,
+    /// In a model with flows, an arrival has the place of its flow here.
     pub service: ServiceId,
     /// Uniform from 0 to 1, for random dispatch. It is drawn in advance, so that every plan meets the same requests.
     pub(super) lot: f32,
-    /// The request of a flow that goes on after this call.
-    pub(super) request: RequestId,
+    /// The task of a flow that goes on after this call.
+    pub(super) task: TaskId,
 }
 
 /// Where and when a call ran.
@@ -55,7 +56,7 @@ pub enum DropCause {
 
 /// Keeps the figures of a run. It cannot change what happens.
 pub trait Observer {
-    /// A request came from outside.
+    /// A call is made.
     fn arrived(&mut self, _call: &Call) {}
 
     /// A call got its place in `pool`.
@@ -67,9 +68,27 @@ pub trait Observer {
     /// A call will get no answer.
     fn dropped(&mut self, _call: &Call, _cause: DropCause) {}
 
-    /// A request of a flow left a stage after `time` in it.
+    /// A request of a flow came from outside.
+    fn began(&mut self, _flow: FlowId, _arrival: Time) {}
+
+    /// It has its answer, which may have waited for a cold start.
+    fn finished(&mut self, _flow: FlowId, _arrival: Time, _now: Time, _cold: bool) {}
+
+    /// It will get none, since one of its calls was dropped or timed out.
+    fn failed(&mut self, _flow: FlowId, _arrival: Time) {}
+
+    /// It was lost between two calls, or too many are in flight.
+    fn lost(&mut self, _flow: FlowId, _arrival: Time) {}
+
+    /// A finished request waited `time` for this, and for nothing else that took longer.
+    fn on_critical_path(&mut self, _flow: FlowId, _arrival: Time, _stage: StageId, _part: Part, _time: Span) {}
+
+    /// A request of a placement left a component after `time` in it.
     fn left_stage(&mut self, _stage: StageId, _time: Span) {}
 
-    /// A request of a flow was lost between two calls.
-    fn lost(&mut self) {}
+    /// A request that arrives now takes the workflow service so many transitions.
+    fn orchestrated(&mut self, _transitions: u64) {}
+
+    /// Data went from one zone to another.
+    fn crossed_zones(&mut self, _megabytes: f64) {}
 }

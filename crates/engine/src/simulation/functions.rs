@@ -3,7 +3,6 @@
 use tidescale_cloud::{Container, FunctionPool, NodeId, Start};
 use tidescale_kernel::Span;
 
-use super::flows::RequestId;
 use super::processor::stretched;
 use super::{Call, DropCause, Engine, Event, Observer, Pool, PoolId, Served};
 
@@ -26,6 +25,13 @@ impl FunctionHost {
     /// At full speed, and with no limit but the pool's own.
     pub fn new(containers: FunctionPool) -> Self {
         Self { containers, slowdown: 1.0, timeout: Span::MAX, patience: Span::MAX, quota: None }
+    }
+
+    /// Bills a call for the time that it `held` its container after its own work. Whether it ended before its timeout.
+    pub(super) fn prolong(&mut self, container: &Container, run_time: Span, held: Span) -> bool {
+        let alone = stretched(run_time, self.slowdown);
+        self.containers.prolong(container, alone.min(self.timeout), (alone + held).min(self.timeout));
+        alone + held <= self.timeout
     }
 }
 
@@ -50,27 +56,25 @@ impl<R: Iterator<Item = Call>, O: Observer> Engine<R, O> {
         let start = self.now + containers.call(&container, runs_for);
         let finish = start + runs_for;
         self.observer.placed(&call, id);
-        let mut request = call.request;
         if runs_for < alone || finish - call.arrival > host.patience {
             self.drop_call(&call, DropCause::TimedOut);
-            request = RequestId::NONE;
         } else {
             let cold = container.start() == Start::Cold;
-            self.observer.served(&call, &Served { pool: id, instance: container.serial(), start, finish, alone, cold });
+            self.note_served(&call, &Served { pool: id, instance: container.serial(), start, finish, alone, cold });
         }
-        self.events.push(finish, Event::Returned { pool: id, container, request });
+        self.events.push(finish, Event::Returned { pool: id, container, task: call.task });
         true
     }
 
     #[inline]
-    pub(super) fn on_returned(&mut self, id: PoolId, container: Container, request: RequestId) {
+    pub(super) fn leave_container(&mut self, id: PoolId, container: Container) {
         let host = functions(&mut self.pools, id);
         if let Some(quota) = host.quota {
             self.quotas[quota] += u32::from(container.start() != Start::Provisioned);
         }
         host.containers.advance(self.now);
         host.containers.release(container);
-        self.after_call(id, request);
+        self.serve_waiting(id);
     }
 }
 

@@ -273,6 +273,19 @@ impl InstancePool {
         Some(call)
     }
 
+    /// Takes all calls out of the instances' queues.
+    pub(super) fn take_queued(&mut self, now: Time) -> Vec<Call> {
+        let mut calls = Vec::new();
+        for id in 0..self.instances.len() {
+            while let Some(call) = self.instances[id].queue.pop_front() {
+                self.release(VmId(id as u32), now);
+                calls.push(call);
+            }
+        }
+        self.queued = 0;
+        calls
+    }
+
     #[cold]
     fn add_instances_up_to(&mut self, id: VmId) {
         let added = &self.fleet.vms()[self.instances.len()..=id.0 as usize];

@@ -16,26 +16,31 @@ mod routing;
 mod running;
 
 use tidescale_cloud::{Container, Fleet, FunctionPool, VmId};
-use tidescale_kernel::{EventQueue, Time};
+use tidescale_kernel::{EventQueue, Span, Time};
 
 pub use call::{Call, DropCause, Observer, PoolId, Served, ServiceId};
 pub use dispatch::Dispatch;
-use flows::RequestId;
-pub use flows::{Flow, Network, Stage, StageId, Step};
+use flows::{Action, Seat, TaskId};
+pub use flows::{
+    Branches, Deployments, Edge, Entry, FlowId, Flows, Link, Links, Location, Network, Part, Partition, Partitions,
+    ReadyCall, Stage, StageId, Work,
+};
 pub use functions::FunctionHost;
 pub use instances::{InstancePool, InstanceRules, Sample};
 use model::Group;
 pub use model::{Model, Pool, Route, RouteId, Service};
 pub use processor::stretched;
-pub use requests::{Recipient, Requests, RunTimes};
+pub use requests::{Merged, Recipient, Requests, RunTimes};
 pub use routing::Preference;
 use routing::Waiting;
 
 /// What the engine waits for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
-    /// A request arrives now. Answer with [`Engine::admit`] or [`Engine::start_flow`].
+    /// A request arrives now. Answer with [`Engine::admit`].
     Arrival,
+    /// A call of a steered flow is ready. Answer with [`Engine::send`].
+    Call,
     /// It is [`Engine::next_control`]. Change fleets, and set that anew.
     Control,
     /// Nothing happens before this time, which is at or after [`Engine::next_observation`]. Look, and set that anew.
@@ -49,11 +54,13 @@ enum Event {
     /// A call on shared CPUs may have ended its CPU part.
     Computed { pool: PoolId, vm: VmId },
     /// A call left an instance.
-    Left { pool: PoolId, vm: VmId, service: ServiceId, request: RequestId },
+    Left { pool: PoolId, vm: VmId, service: ServiceId, task: TaskId },
     /// A call left a container.
-    Returned { pool: PoolId, container: Container, request: RequestId },
-    /// A request of a flow crossed the network.
-    Delivered(RequestId),
+    Returned { pool: PoolId, container: Container, task: TaskId },
+    /// A task of a flow has waited, or its data has crossed the network.
+    Resumed(TaskId, Action),
+    /// A task of a steered flow can make its call.
+    Ready(TaskId),
 }
 
 /// A [`Model`] under way.
@@ -75,7 +82,7 @@ pub struct Engine<R, O> {
     routes: Vec<Route>,
     /// What is left of each.
     quotas: Vec<u32>,
-    flow: Option<Box<Flow>>,
+    flows: Option<Box<Flows>>,
     waiting: Waiting,
     groups: Vec<Group>,
     group_of: Vec<usize>,
@@ -99,7 +106,7 @@ impl<R: Iterator<Item = Call>, O: Observer> Engine<R, O> {
             pools: model.pools,
             routes: model.routes,
             quotas: model.quotas,
-            flow: model.flow.map(Box::new),
+            flows: model.flows.map(Box::new),
             groups,
             group_of,
         };
@@ -120,7 +127,9 @@ impl<R: Iterator<Item = Call>, O: Observer> Engine<R, O> {
             }
             self.now = next;
             if next == next_event {
-                self.handle_next_event();
+                if let Some(stop) = self.handle_next_event() {
+                    return stop;
+                }
             } else if next == self.next_change {
                 self.change();
             } else if next == self.next_control && (next < limit || self.next_call.is_some()) {
@@ -131,10 +140,14 @@ impl<R: Iterator<Item = Call>, O: Observer> Engine<R, O> {
         }
     }
 
-    /// Answers [`Stop::Arrival`] with a call that takes its service's route.
+    /// Answers [`Stop::Arrival`] with a call that takes its service's route, or with a request of a flow.
     #[inline]
     pub fn admit(&mut self) {
-        if let Some(call) = self.take_arrival() {
+        let Some(call) = self.take_arrival() else { return };
+        if self.flows.is_some() {
+            self.start_flow(&call);
+        } else {
+            self.observer.arrived(&call);
             self.follow(call, self.services[call.service.0 as usize].route, None);
         }
     }
@@ -143,6 +156,7 @@ impl<R: Iterator<Item = Call>, O: Observer> Engine<R, O> {
     #[inline]
     pub fn admit_on(&mut self, route: RouteId, preference: Option<Preference>) {
         if let Some(call) = self.take_arrival() {
+            self.observer.arrived(&call);
             self.follow(call, route, preference);
         }
     }
@@ -151,6 +165,16 @@ impl<R: Iterator<Item = Call>, O: Observer> Engine<R, O> {
     pub fn close(&mut self) {
         for group in 0..self.groups.len() {
             self.drop_expired(group, Time::NEVER);
+        }
+        if self.flows.is_some() {
+            // Callers that fill every slot can block the very calls that they wait for.
+            self.drop_queued();
+            while !self.events.is_empty() {
+                self.now = self.events.next_time();
+                if self.handle_next_event().is_some() {
+                    self.send(None, None);
+                }
+            }
         }
     }
 
@@ -192,41 +216,79 @@ impl<R: Iterator<Item = Call>, O: Observer> Engine<R, O> {
         (running::instances(&mut self.pools, pool).sample(self.now), waiting)
     }
 
-    pub fn stages_mut(&mut self) -> &mut [Stage] {
-        self.flow.as_mut().map_or(&mut [], |flow| &mut flow.stages)
+    /// Whether a call waits, or a request in flight may still make one.
+    pub fn may_need_room(&self) -> bool {
+        self.waiting() > 0 || self.flows().is_some_and(|flows| flows.requests_in_flight() > 0)
+    }
+
+    pub fn flows(&self) -> Option<&Flows> {
+        self.flows.as_deref()
+    }
+
+    pub fn partitions_mut(&mut self) -> Option<&mut Partitions> {
+        self.flows.as_mut()?.partitions.as_mut()
     }
 
     #[inline]
     fn take_arrival(&mut self) -> Option<Call> {
-        let call = std::mem::replace(&mut self.next_call, self.requests.next())?;
-        self.observer.arrived(&call);
-        Some(call)
+        std::mem::replace(&mut self.next_call, self.requests.next())
     }
 
     #[inline]
-    fn handle_next_event(&mut self) {
-        match self.events.pop() {
-            Some((_, Event::Computed { pool, vm })) => self.on_computed(pool, vm),
-            Some((_, Event::Left { pool, vm, service, request })) => self.on_left(pool, vm, service, request),
-            Some((_, Event::Returned { pool, container, request })) => self.on_returned(pool, container, request),
-            Some((_, Event::Delivered(request))) => self.make_call(request),
-            None => {}
+    fn handle_next_event(&mut self) -> Option<Stop> {
+        match self.events.pop()?.1 {
+            Event::Computed { pool, vm } => self.on_computed(pool, vm),
+            Event::Left { pool, vm, service, task } => self.on_left(pool, vm, service, task),
+            Event::Returned { pool, container, task } if task.is_some() => {
+                self.end_work(task, Seat::Container { pool, container });
+            }
+            Event::Returned { pool, container, .. } => self.leave_container(pool, container),
+            Event::Resumed(task, action) => self.resume(task, action),
+            Event::Ready(task) => {
+                self.make_ready(task);
+                return Some(Stop::Call);
+            }
+        }
+        None
+    }
+
+    #[inline]
+    fn vacate(&mut self, seat: Seat) {
+        match seat {
+            Seat::Instance { pool, vm, service } => self.leave_instance(pool, vm, service),
+            Seat::Container { pool, container } => self.leave_container(pool, container),
+        }
+    }
+
+    /// Bills a function for the time that it `held` its seat after its own work. Whether the call was still in time.
+    fn settle_hold(&mut self, seat: &Seat, called_at: Time, run_time: Span, held: Span) -> bool {
+        let taken = self.now - called_at;
+        match seat {
+            Seat::Instance { pool, .. } => taken <= running::instances(&mut self.pools, *pool).rules.timeout,
+            Seat::Container { pool, container } => {
+                let host = functions::functions(&mut self.pools, *pool);
+                host.prolong(container, run_time, held) && taken <= host.patience
+            }
         }
     }
 
     #[inline]
-    fn after_call(&mut self, pool: PoolId, request: RequestId) {
-        self.serve_waiting(pool);
-        if request != RequestId::NONE {
-            self.move_on(request, pool);
+    fn note_served(&mut self, call: &Call, served: &Served) {
+        self.observer.served(call, served);
+        if served.cold && call.task.is_some() {
+            self.note_cold_start(call.task);
         }
     }
 
+    /// A call that timed out runs on to its end. Any other has none.
     #[cold]
     fn drop_call(&mut self, call: &Call, cause: DropCause) {
         self.observer.dropped(call, cause);
-        if let Some(flow) = self.flow.as_mut().filter(|_| call.request != RequestId::NONE) {
-            flow.release(call.request);
+        if call.task.is_some() {
+            self.fail(call.task);
+            if cause != DropCause::TimedOut {
+                self.events.push(self.now, Event::Resumed(call.task, Action::End));
+            }
         }
     }
 

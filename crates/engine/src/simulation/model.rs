@@ -2,7 +2,7 @@
 
 use tidescale_cloud::Queue;
 
-use super::{Flow, FunctionHost, InstancePool, PoolId};
+use super::{Flows, FunctionHost, InstancePool, PoolId};
 
 /// A place in [`Model::routes`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,7 +17,8 @@ pub struct Model {
     pub queues: Vec<Queue>,
     /// Limits on the calls at once that several functions share.
     pub quotas: Vec<u32>,
-    pub flow: Option<Flow>,
+    /// With these, every arrival is a request of a flow.
+    pub flows: Option<Flows>,
 }
 
 #[derive(Clone, Debug)]

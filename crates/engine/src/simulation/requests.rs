@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use rand::RngExt;
-use tidescale_kernel::{Seed, Span, Stream};
+use tidescale_kernel::{Seed, Span, Stream, Time};
 use tidescale_models::ServiceTime;
 use tidescale_workload::{Arrivals, Workload};
 
-use super::flows::RequestId;
+use super::flows::TaskId;
 use super::processor::stretched;
-use super::{Call, ServiceId};
+use super::{Call, FlowId, ServiceId};
 
 /// Where run times come from.
 #[derive(Clone, Debug)]
@@ -17,6 +17,16 @@ pub enum RunTimes {
     Drawn(ServiceTime),
     /// Picked at random from these, of which there is at least one.
     Samples(Arc<[Span]>),
+}
+
+impl RunTimes {
+    #[inline]
+    pub fn sample(&self, stream: &mut Stream) -> Span {
+        match self {
+            Self::Drawn(distribution) => distribution.sample(stream),
+            Self::Samples(samples) => samples[stream.random_range(0..samples.len())],
+        }
+    }
 }
 
 /// A service that gets part of some traffic.
@@ -30,6 +40,14 @@ pub struct Recipient {
     pub takes_recorded: bool,
     /// What such a time is multiplied by, to be that on a whole vCPU.
     pub recorded_factor: f64,
+}
+
+impl Recipient {
+    /// A flow, which draws its own run times. Its arrivals carry the recorded one, or else `usual`.
+    pub fn flow(flow: FlowId, shares_so_far: f64, usual: Span) -> Self {
+        let run_times = RunTimes::Drawn(ServiceTime::deterministic(usual));
+        Self { service: ServiceId(flow.0), shares_so_far, run_times, takes_recorded: true, recorded_factor: 1.0 }
+    }
 }
 
 /// The requests of one workload.
@@ -82,12 +100,48 @@ impl Iterator for Requests {
                 several.get(passed).or(several.last())?
             }
         };
-        let run_time = match (arrival.run_time, &recipient.run_times) {
-            (Some(recorded), _) if recipient.takes_recorded => stretched(recorded, recipient.recorded_factor),
-            (_, RunTimes::Drawn(distribution)) => distribution.sample(&mut self.run_times),
-            (_, RunTimes::Samples(samples)) => samples[self.run_times.random_range(0..samples.len())],
+        let run_time = match arrival.run_time {
+            Some(recorded) if recipient.takes_recorded => stretched(recorded, recipient.recorded_factor),
+            _ => recipient.run_times.sample(&mut self.run_times),
         };
         let lot = self.lots.as_mut().map_or(0.0, |lots| lots.random());
-        Some(Call { arrival: arrival.at, run_time, service: recipient.service, lot, request: RequestId::NONE })
+        Some(Call { arrival: arrival.at, run_time, service: recipient.service, lot, task: TaskId::NONE })
+    }
+}
+
+/// The requests of several workloads, in the order of their arrival.
+#[derive(Clone)]
+pub enum Merged {
+    One(Box<Requests>),
+    /// Each with its next request.
+    Several(Vec<(Requests, Option<Call>)>),
+}
+
+impl Merged {
+    pub fn new(all: Vec<Requests>) -> Self {
+        let with_first = |mut requests: Requests| {
+            let first = requests.next();
+            (requests, first)
+        };
+        match <[Requests; 1]>::try_from(all) {
+            Ok([only]) => Self::One(Box::new(only)),
+            Err(all) => Self::Several(all.into_iter().map(with_first).collect()),
+        }
+    }
+}
+
+impl Iterator for Merged {
+    type Item = Call;
+
+    #[inline]
+    fn next(&mut self) -> Option<Call> {
+        match self {
+            Self::One(requests) => requests.next(),
+            Self::Several(all) => {
+                let (requests, next) =
+                    all.iter_mut().min_by_key(|(_, next)| next.map_or(Time::NEVER, |it| it.arrival))?;
+                std::mem::replace(next, requests.next())
+            }
+        }
     }
 }

@@ -3,7 +3,7 @@
 use tidescale_cloud::{Sharing, VmId};
 use tidescale_kernel::{Span, Time};
 
-use super::flows::RequestId;
+use super::flows::{Seat, TaskId};
 use super::instances::Choice;
 use super::processor::{Job, Processor, nanos_of, span_of};
 use super::{Call, DropCause, Engine, Event, InstancePool, Observer, Pool, PoolId, Served, Service, ServiceId};
@@ -34,7 +34,7 @@ impl<R: Iterator<Item = Call>, O: Observer> Engine<R, O> {
             let finish = start + call.run_time;
             let served = Served { pool: id, instance: vm.0.into(), start, finish, alone: call.run_time, cold: false };
             self.observer.served(&call, &served);
-            self.events.push(finish, Event::Left { pool: id, vm, service: call.service, request: call.request });
+            self.events.push(finish, Event::Left { pool: id, vm, service: call.service, task: call.task });
         } else {
             pool.note_arrival(vm, self.now);
             self.begin(call, id, vm, start);
@@ -71,6 +71,16 @@ impl<R: Iterator<Item = Call>, O: Observer> Engine<R, O> {
         }
     }
 
+    /// Drops every call that queues at an instance.
+    pub(super) fn drop_queued(&mut self) {
+        for id in 0..self.pools.len() {
+            let Pool::Instances(pool) = &mut self.pools[id] else { continue };
+            for call in pool.take_queued(self.now) {
+                self.drop_call(&call, DropCause::WaitedTooLong);
+            }
+        }
+    }
+
     #[inline]
     fn begin(&mut self, call: Call, id: PoolId, vm: VmId, start: Time) {
         self.observer.placed(&call, id);
@@ -96,8 +106,8 @@ impl<R: Iterator<Item = Call>, O: Observer> Engine<R, O> {
             }
         };
         let served = Served { pool: id, instance: vm.0.into(), start, finish, alone: parts.alone, cold };
-        let request = self.settle(&call, &served);
-        self.events.push(finish, Event::Left { pool: id, vm, service: call.service, request });
+        self.settle(&call, &served);
+        self.events.push(finish, Event::Left { pool: id, vm, service: call.service, task: call.task });
     }
 
     /// A call on shared CPUs may have ended its CPU part.
@@ -113,43 +123,54 @@ impl<R: Iterator<Item = Call>, O: Observer> Engine<R, O> {
         let parts = Parts::of(&call, service, instances(&mut self.pools, id), vm);
         let finish = self.now + parts.wait;
         let served = Served { pool: id, instance: vm.0.into(), start, finish, alone: parts.alone, cold };
-        let request = self.settle(&call, &served);
+        self.settle(&call, &served);
         if parts.wait == Span::ZERO {
-            self.on_left(id, vm, call.service, request);
+            self.on_left(id, vm, call.service, call.task);
         } else {
-            self.events.push(finish, Event::Left { pool: id, vm, service: call.service, request });
+            self.events.push(finish, Event::Left { pool: id, vm, service: call.service, task: call.task });
         }
     }
 
-    /// Tells the observer how a call ends, and gives the request that goes on after it.
+    /// Tells the observer how a call ends.
     #[inline]
-    fn settle(&mut self, call: &Call, served: &Served) -> RequestId {
+    fn settle(&mut self, call: &Call, served: &Served) {
         if served.finish - call.arrival > instances(&mut self.pools, served.pool).rules.timeout {
             self.drop_call(call, DropCause::TimedOut);
-            return RequestId::NONE;
+        } else {
+            self.note_served(call, served);
         }
-        self.observer.served(call, served);
-        call.request
+    }
+
+    /// A call's own work is done.
+    #[inline]
+    pub(super) fn on_left(&mut self, id: PoolId, vm: VmId, service: ServiceId, task: TaskId) {
+        let pool = instances(&mut self.pools, id);
+        if !pool.is_plain && pool.rules.sharing == Sharing::Slots {
+            let demand = demand_of(&self.services[service.0 as usize], pool, vm);
+            if let Processor::Slots(slots) = &mut pool.instance(vm).processor {
+                slots.change_demand(self.now, -demand);
+            }
+        }
+        if task.is_some() {
+            self.end_work(task, Seat::Instance { pool: id, vm, service });
+        } else {
+            self.leave_instance(id, vm, service);
+        }
     }
 
     #[inline]
-    pub(super) fn on_left(&mut self, id: PoolId, vm: VmId, service: ServiceId, request: RequestId) {
+    pub(super) fn leave_instance(&mut self, id: PoolId, vm: VmId, service: ServiceId) {
         let pool = instances(&mut self.pools, id);
         pool.release(vm, self.now);
         if !pool.is_plain {
-            let service = &self.services[service.0 as usize];
-            let demand = demand_of(service, pool, vm);
             let instance = pool.instance(vm);
-            instance.free_mb += service.memory_mb;
-            if let Processor::Slots(slots) = &mut instance.processor {
-                slots.change_demand(self.now, -demand);
-            }
+            instance.free_mb += self.services[service.0 as usize].memory_mb;
             if !instance.queue.is_empty() {
                 self.run_queued(id, vm);
             }
         }
         self.next_change = self.next_change.min(instances(&mut self.pools, id).fleet.next_change());
-        self.after_call(id, request);
+        self.serve_waiting(id);
     }
 }
 

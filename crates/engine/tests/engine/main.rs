@@ -4,6 +4,7 @@ mod bad_plans;
 mod bills;
 mod by_hand;
 mod closed_forms;
+mod flows;
 mod invariants;
 mod measured;
 mod scaling;

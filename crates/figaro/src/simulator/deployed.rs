@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use tidescale_cloud::{Fleet, FleetRules, FunctionPool, Queue, ScaleIn, Sharing, VmId};
 use tidescale_engine::simulation::{
-    Dispatch, Flow, FunctionHost, InstancePool, InstanceRules, Model, Pool, PoolId, Route, RouteId, Service, ServiceId,
-    Stage, StageId, Step,
+    Deployments, Dispatch, Entry, Flows, FunctionHost, InstancePool, InstanceRules, Model, Partition, Partitions, Pool,
+    PoolId, Route, RouteId, RunTimes, Service, ServiceId, Stage, StageId, Work,
 };
 use tidescale_kernel::{Seed, Span, Time};
 use tidescale_models::{ServiceTime, VmBilling};
@@ -65,19 +65,27 @@ impl Deployed {
             }
         }
 
-        let mut stages = deployed.stages(conditions);
-        deployed.assign(start, &mut stages);
+        let entries = vec![Entry { stages: vec![StageId(system.entry().index() as u32)], ..Entry::default() }];
+        let mut flows = Flows::new(stages(system), entries, seed.stream("requests"), None);
         let system = system.clone();
         let network = move |from: PoolId, to: PoolId, megabytes| {
             system.network_seconds(resources[from.0 as usize], resources[to.0 as usize], megabytes)
         };
-        model.flow = Some(Flow::new(stages, Arc::new(network), seed.stream("requests")));
+        let second = Span::from_secs(1);
+        let scatter = match conditions.lognormal {
+            Some(variation) => ServiceTime::log_normal(second, variation),
+            None => ServiceTime::exponential(second),
+        };
+        let mut partitions = Partitions { components: deployed.components(), network: Arc::new(network), scatter };
+        deployed.assign(start, &mut partitions);
+        flows.partitions = Some(partitions);
+        model.flows = Some(flows);
         (deployed, model)
     }
 
     /// Sends new requests where `placement` says. A partition that it leaves out stays where it ran last.
-    pub fn assign(&self, placement: &Placement, stages: &mut [Stage]) {
-        for (component, stage) in self.system.component_ids().zip(stages) {
+    pub fn assign(&self, placement: &Placement, partitions: &mut Partitions) {
+        for (component, stage) in self.system.component_ids().zip(&mut partitions.components) {
             let deployment = placement.deployment(component);
             stage.current = self.system[component].deployments.iter().position(|&id| id == deployment).unwrap_or(0);
             for (&partition, step) in self.system[deployment].partitions.iter().zip(&mut stage.variants[stage.current])
@@ -96,30 +104,32 @@ impl Deployed {
         (ServiceId(service), self.candidates[service as usize].demand_seconds * self.demand_factor)
     }
 
-    fn stages(&self, conditions: &Conditions) -> Vec<Stage> {
+    fn components(&self) -> Vec<Deployments> {
         let system = &self.system;
-        let second = Span::from_secs(1);
-        let scatter = match conditions.lognormal {
-            Some(variation) => ServiceTime::log_normal(second, variation),
-            None => ServiceTime::exponential(second),
+        let partition = |&id: &PartitionId| {
+            let (service, mean_seconds) = self.service(id, 0);
+            let exit_probability = system[id].exit_probability;
+            Partition { service, mean_seconds, exit_probability, output_mb: system[id].output_mb.clone() }
         };
-        let step = |&partition: &PartitionId| {
-            let (service, mean_seconds) = self.service(partition, 0);
-            let exit_probability = system[partition].exit_probability;
-            Step { service, mean_seconds, exit_probability, output_mb: system[partition].output_mb.clone() }
-        };
-        let stages = system.components().iter().map(|component| Stage {
-            variants: component
-                .deployments
-                .iter()
-                .map(|&id| system[id].partitions.iter().map(step).collect())
-                .collect(),
-            current: 0,
-            branches: component.successors.iter().map(|to| (StageId(to.to.index() as u32), to.probability)).collect(),
-            scatter,
+        let components = system.components().iter().map(|component| {
+            let variants =
+                component.deployments.iter().map(|&id| system[id].partitions.iter().map(partition).collect());
+            Deployments { variants: variants.collect(), current: 0 }
         });
-        stages.collect()
+        components.collect()
     }
+}
+
+/// The graph of the components. Their partitions say what each call is.
+fn stages(system: &System) -> Arc<[Stage]> {
+    let run_times = RunTimes::Drawn(ServiceTime::deterministic(Span::ZERO));
+    let work = Work { service: ServiceId(0), run_times, recorded_factor: None, input_mb: 0.0, output_mb: 0.0 };
+    let stages = system.components().iter().map(|component| Stage {
+        work: Some(work.clone()),
+        next: component.successors.iter().map(|to| (StageId(to.to.index() as u32), to.probability)).collect(),
+        ..Stage::empty()
+    });
+    stages.collect()
 }
 
 /// Brings a machine from `before` instances to `count`. One that goes out of use keeps its first

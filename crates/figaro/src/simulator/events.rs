@@ -2,7 +2,7 @@
 //!
 //! A window's response times are the means over the requests that left each component in it.
 
-use tidescale_engine::simulation::{Call, DropCause, Engine, Observer, PoolId, Requests, StageId, Stop};
+use tidescale_engine::simulation::{Call, DropCause, Engine, FlowId, Observer, PoolId, Requests, StageId, Stop};
 use tidescale_kernel::{Seed, Span, Time};
 use tidescale_models::ServiceTime;
 use tidescale_placement::Placement;
@@ -39,7 +39,7 @@ struct Monitor {
 
 impl Observer for Monitor {
     #[inline]
-    fn arrived(&mut self, _call: &Call) {
+    fn began(&mut self, _flow: FlowId, _arrival: Time) {
         self.arrived += 1;
     }
 
@@ -62,7 +62,7 @@ impl Observer for Monitor {
         *total_seconds += time.as_secs_f64();
     }
 
-    fn lost(&mut self) {
+    fn lost(&mut self, _flow: FlowId, _arrival: Time) {
         self.dropped += 1;
     }
 }
@@ -93,7 +93,9 @@ impl Events {
     }
 
     fn reconfigure(&mut self, placement: Placement) {
-        self.deployed.assign(&placement, self.engine.stages_mut());
+        if let Some(partitions) = self.engine.partitions_mut() {
+            self.deployed.assign(&placement, partitions);
+        }
         for (resource, pool) in self.problem.system().resource_ids().zip(&self.deployed.machine_pools) {
             let before = self.placement.instances(resource);
             let count = placement.instances(resource);
@@ -141,12 +143,11 @@ impl Events {
 
 impl Simulator for Events {
     fn run_window(&mut self, setup: &Setup, _rate: f64, measured: &mut Measurement) {
-        let entry = StageId(self.problem.system().entry().index() as u32);
         self.reconfigure(setup.placement());
         self.window_start += self.problem.window();
         self.engine.next_control = self.window_start;
         while self.engine.run() == Stop::Arrival {
-            self.engine.start_flow(entry);
+            self.engine.admit();
         }
         self.measure(setup, measured);
     }

@@ -3,6 +3,7 @@
 mod axis;
 mod canvas;
 mod color;
+mod diagram;
 mod frame;
 mod labels;
 mod legend;
@@ -11,6 +12,7 @@ mod series;
 mod shape;
 
 pub use self::color::Color;
+pub use self::diagram::{Arrow, Diagram, DiagramNode};
 pub use self::series::Series;
 
 const STANDALONE_SIZE: (u32, u32) = (760, 400);

@@ -17,6 +17,7 @@ mod options;
 mod points;
 mod query;
 mod requests;
+mod sheet;
 mod source;
 mod table;
 mod words;
@@ -32,6 +33,7 @@ pub use azure::for_each_azure_function;
 use format::Format;
 use gathered::Gathered;
 pub use options::{DateOrder, Decimal, Gaps, ReadOptions, Values};
+pub use sheet::{Header, Sheet, TextFile};
 use source::Source;
 use table::Survey;
 

@@ -73,10 +73,14 @@ impl Source {
 
     /// A reader of the JSON in the file, which fails past the limit.
     pub(super) fn json(&self) -> Result<Deserializer<IoRead<BufReader<Text>>>, InputError> {
-        let mut text = self.text()?;
-        text.allowance = MOST_JSON_BYTES;
-        text.past_allowance = || too_large(MOST_JSON_BYTES, "export it as several files, or as JSON lines");
+        let mut text = self.text_within(MOST_JSON_BYTES)?;
+        text.past_allowance = too_large(MOST_JSON_BYTES, "export it as several files, or as JSON lines");
         Ok(Deserializer::from_reader(BufReader::with_capacity(BUFFER_BYTES, text)))
+    }
+
+    /// The text, which fails past `most_bytes`.
+    pub(super) fn text_within(&self, most_bytes: u64) -> Result<Text, InputError> {
+        Ok(Text { allowance: most_bytes, past_allowance: too_large(most_bytes, "export less of it"), ..self.text()? })
     }
 
     /// The text from its start. It always ends with a line end.
@@ -96,7 +100,7 @@ impl Source {
             inner: Box::new(decoded.chain(&b"\n"[..])),
             after_return: false,
             allowance: u64::MAX,
-            past_allowance: endless_row,
+            past_allowance: endless_row(),
         })
     }
 
@@ -127,7 +131,7 @@ pub(super) struct Text {
     inner: Box<dyn Read>,
     after_return: bool,
     allowance: u64,
-    past_allowance: fn() -> InputError,
+    past_allowance: InputError,
 }
 
 impl Text {
@@ -158,7 +162,7 @@ impl Read for Text {
         loop {
             let read = self.inner.read(buffer)?;
             let left = self.allowance.checked_sub(read as u64);
-            self.allowance = left.ok_or_else(|| io::Error::other((self.past_allowance)()))?;
+            self.allowance = left.ok_or_else(|| io::Error::other(self.past_allowance.clone()))?;
             let kept = self.unify_line_ends(&mut buffer[..read]);
             if kept > 0 || read == 0 {
                 return Ok(kept);

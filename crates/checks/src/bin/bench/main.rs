@@ -3,11 +3,13 @@
 mod advise;
 mod figaro;
 mod hybrid;
+mod import;
 mod measure;
 mod peers;
 mod placement;
 mod reading;
 mod replay;
+mod workflows;
 
 use std::process::{Command, ExitCode};
 
@@ -20,11 +22,13 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("advise", advise::run),
     ("figaro", figaro::run),
     ("hybrid", hybrid::run),
+    ("import", import::run),
     ("own-rows", peers::run_own_rows),
     ("peers", peers::run),
     ("placement", placement::run),
     ("reading", reading::run),
     ("replay", replay::run),
+    ("workflows", workflows::run),
 ];
 
 #[derive(Parser)]

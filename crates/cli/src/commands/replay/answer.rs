@@ -2,7 +2,8 @@
 
 use tidescale_cloud::{Charges, Cloud};
 use tidescale_comparisons::bill::{bill_table, cloud_sentence};
-use tidescale_engine::{Outcome, Plan, Tally};
+use tidescale_comparisons::flows::critical_table;
+use tidescale_engine::{Layout, Outcome, Plan, Tally};
 use tidescale_kernel::{Seed, Span};
 use tidescale_report::format::{count, dollars, percent, seconds, significant};
 use tidescale_report::{DisplayTable, Estimate};
@@ -14,19 +15,21 @@ const DAY: Span = Span::from_secs(86_400);
 
 pub struct Answer<'a> {
     pub plan: &'a Plan,
+    pub layout: &'a Layout,
     pub cloud: &'a Cloud,
     pub trace: &'a Trace,
     pub seeds: Vec<Seed>,
     /// The first seed's.
     pub first: Outcome,
     pub runs: Vec<Run>,
-    /// What was assumed where the plan is silent.
+    /// What was assumed of the plan and of the traffic.
     pub notes: Vec<String>,
 }
 
 /// One seed's figures, without the histograms, which are large.
 pub struct Run {
     pub requests: Figures,
+    pub flows: Vec<Figures>,
     pub services: Vec<Figures>,
     pub pools: Vec<PoolFigures>,
     pub charges: Charges,
@@ -64,6 +67,7 @@ impl From<&Outcome> for Run {
         });
         Self {
             requests: Figures::from(&outcome.requests),
+            flows: outcome.flows.iter().map(|flow| Figures::from(&flow.requests)).collect(),
             services: outcome.services.iter().map(|service| Figures::from(&service.requests)).collect(),
             pools: pools.collect(),
             charges: outcome.charges.clone(),
@@ -104,14 +108,13 @@ impl Answer<'_> {
 
     pub fn text(&self) -> String {
         let bullets = |sentences: Vec<String>| sentences.iter().map(|sentence| format!("- {sentence}\n")).collect();
-        let parts: [String; 5] = [
-            format!("{}\n{}", self.headline(), bullets(self.warnings())),
-            self.services_table().to_string(),
-            self.pools_table().to_string(),
-            self.bill_table().to_string(),
-            bullets(self.assumptions()),
-        ];
-        parts.each_ref().map(|part| part.trim_end()).join("\n\n")
+        let busiest = self.first.flows.iter().rev().max_by_key(|flow| flow.requests.completed);
+        let of_flows = busiest.into_iter().flat_map(|flow| [self.flows_table(), critical_table(flow)]);
+        let tables = of_flows.chain([self.services_table(), self.pools_table(), self.bill_table()]);
+        let mut parts: Vec<String> = vec![format!("{}\n{}", self.headline(), bullets(self.warnings()))];
+        parts.extend(tables.map(|table| table.to_string()));
+        parts.push(bullets(self.assumptions()));
+        parts.iter().map(|part| part.trim_end()).collect::<Vec<_>>().join("\n\n")
     }
 
     pub fn headline(&self) -> String {
@@ -169,14 +172,40 @@ impl Answer<'_> {
             ),
             seeds,
         ];
+        if !self.plan.flows.is_empty() {
+            let times = "A flow's times are end to end. A service's leave out the calls that it waits for.";
+            all.push(times.to_owned());
+        }
         all.extend(self.notes.iter().cloned());
-        all.extend(self.trace.notes());
         all
     }
 
+    pub fn flows_table(&self) -> DisplayTable {
+        self.times_table(["flow", "requests"], self.plan.flows.keys(), |run| &run.flows, self.plan.flows.len() > 1)
+    }
+
     pub fn services_table(&self) -> DisplayTable {
-        let mut table =
-            DisplayTable::new(["service", "requests", "dropped", "cold starts", "mean", "p50", "p95", "p99"]);
+        let Plan { services, flows, .. } = self.plan;
+        let counted = if flows.is_empty() { "requests" } else { "calls" };
+        let has_total = flows.is_empty() && services.len() > 1;
+        self.times_table(["service", counted], services.keys(), |run| &run.services, has_total)
+    }
+
+    fn times_table<'n>(
+        &self,
+        first_headings: [&str; 2],
+        names: impl Iterator<Item = &'n String>,
+        rows: fn(&Run) -> &[Figures],
+        has_total: bool,
+    ) -> DisplayTable {
+        let mut table = DisplayTable::new(first_headings.into_iter().chain([
+            "dropped",
+            "cold starts",
+            "mean",
+            "p50",
+            "p95",
+            "p99",
+        ]));
         let mut add = |name: &str, of: &dyn Fn(&Run) -> &Figures| {
             let estimate = |figure: fn(&Figures) -> f64| self.estimate(|run| figure(of(run)));
             let counted = |figure| count(estimate(figure).mean.round() as u64);
@@ -191,10 +220,10 @@ impl Answer<'_> {
                 estimate(|figures| figures.p99_s).format_with(seconds),
             ]);
         };
-        for (place, name) in self.plan.services.keys().enumerate() {
-            add(name, &|run| &run.services[place]);
+        for (place, name) in names.enumerate() {
+            add(name, &|run| &rows(run)[place]);
         }
-        if self.plan.services.len() > 1 {
+        if has_total {
             add("all together", &|run| &run.requests);
         }
         table

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 use tidescale_comparisons::bill::cloud_json;
+use tidescale_comparisons::flows::critical_json;
 use tidescale_report::Estimate;
 
 use super::answer::{Answer, Figures, PoolFigures, Run};
@@ -34,6 +35,7 @@ impl Answer<'_> {
         self.cost().insert_into(&mut object, "cost_usd");
         self.monthly().insert_into(&mut object, "monthly_usd");
         let services: Vec<_> = self.plan.services.keys().enumerate().map(|service| self.service(service)).collect();
+        let flows: Vec<_> = self.plan.flows.keys().enumerate().map(|flow| self.flow(flow)).collect();
         let [charges, monthly] = self.mean_bills();
         let others = [
             ("items_usd", json!(charges)),
@@ -44,7 +46,7 @@ impl Answer<'_> {
             ("pools", self.plan.pools.keys().enumerate().map(|pool| self.pool(pool)).collect()),
             ("services", json!(services)),
             // A service that gets traffic of its own is a flow of one step.
-            ("flows", json!(services)),
+            ("flows", json!(if flows.is_empty() { &services } else { &flows })),
             ("seeds", json!(self.seeds)),
             ("trace", json!(self.trace.summary())),
             ("notes", json!([self.warnings(), self.assumptions()].concat())),
@@ -56,6 +58,13 @@ impl Answer<'_> {
     fn service(&self, (place, name): (usize, &String)) -> Value {
         let mut object = named(name);
         self.insert_figures(&mut object, |run| &run.services[place]);
+        object.into()
+    }
+
+    fn flow(&self, (place, name): (usize, &String)) -> Value {
+        let mut object = named(name);
+        self.insert_figures(&mut object, |run| &run.flows[place]);
+        object.insert("critical_path".to_owned(), critical_json(self.layout, &self.first.flows[place]));
         object.into()
     }
 

@@ -29,7 +29,8 @@ const MOST_IN_ALL: f64 = 1e11;
 const MOST_LOGGED: f64 = 1e8;
 
 #[derive(Args)]
-#[command(after_help = "Without a FILE, an hour of synthetic traffic serves. A plan looks like this:
+#[command(after_help = "Without a FILE, an hour of synthetic traffic serves, at the flows' rates if they have any.
+A plan looks like this:
 
   format_version = 1
   cloud = \"aws\"
@@ -46,7 +47,12 @@ const MOST_LOGGED: f64 = 1e8;
   scaler = { kind = \"hpa\", target = 0.6, min = 2, max = 20 }
 
   [pools.spill]
-  type = \"lambda\"")]
+  type = \"lambda\"
+
+A request that passes through several services is a flow:
+
+  [flows.checkout]
+  steps = [\"api\", \"payments\"]")]
 pub struct Arguments {
     /// The plan: a TOML file of services and the pools that they run on
     #[arg(value_name = "PLAN")]
@@ -56,7 +62,7 @@ pub struct Arguments {
     #[arg(long, value_name = "TIME")]
     warm_up: Option<Span>,
 
-    /// Write a CSV row for each request of the first seed to this file
+    /// Write a CSV row for each call of a service under the first seed to this file
     #[arg(long, value_name = "FILE")]
     log: Option<PathBuf>,
 
@@ -73,21 +79,23 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Ending, RunError> {
     let file = PlanFile::read(&arguments.plan)?;
     let mut cloud = file.cloud()?;
-    let trace = arguments.trace.read_or(|| synthetic_workload(Seed(0), Span::from_secs(3600)))?;
+    let traffic = arguments.trace.of_plan(&file, || synthetic_workload(Seed(0), Span::from_secs(3600)))?;
+    let trace = traffic.whole();
     cloud.functions.cold_start = trace.init_time().unwrap_or(cloud.functions.cold_start);
-    let replay = Replay::new(file.plan(), &cloud, &trace).map_err(|error| file.locate(error))?;
+    let replay = Replay::with_traffic(file.plan(), &cloud, &traffic).map_err(|error| file.locate(error))?;
     let replay = replay.with_warm_up(arguments.warm_up.unwrap_or_default())?;
     let seeds = arguments.seeds.seeds(1);
-    check_size(trace.workload().expected_requests(), seeds.len(), arguments.log.is_some())?;
+    let calls_each: f64 = replay.layout().demands.iter().map(|demand| demand.share).sum();
+    check_size(calls_each * trace.workload().expected_requests(), seeds.len(), arguments.log.is_some())?;
 
-    let inputs = [arguments.plan.clone()].into_iter().chain(file.cloud_path()).chain(arguments.trace.files.clone());
+    let inputs = file.paths().into_iter().chain(arguments.trace.files.clone());
     let mut output = arguments.output.claim(Results::new(Answer::FILES).and([Page::FIGURE_FILES]), inputs)?;
     if let Some(path) = &arguments.log {
         output.claim_log(path)?;
     }
     let (first, runs) = run_seeds(&replay, &file, &seeds, &mut output)?;
-    let notes = replay.notes().to_vec();
-    let answer = Answer { plan: file.plan(), cloud: &cloud, trace: &trace, seeds, first, runs, notes };
+    let notes = [replay.notes(), traffic.notes()].concat();
+    let answer = Answer { plan: file.plan(), layout: replay.layout(), cloud: &cloud, trace, seeds, first, runs, notes };
     if let Some(folder) = output.folder() {
         answer.write(folder)?;
     }

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use tidescale_cloud::Usage;
+use tidescale_comparisons::flows::add_flows;
 use tidescale_engine::{Bin, PoolBin};
 use tidescale_files::OutputFolder;
 use tidescale_kernel::Span;
@@ -54,6 +55,10 @@ impl Answer<'_> {
         }
         page.section(if self.seeds.len() > 1 { "Over time, under the first seed" } else { "Over time" });
         page.figure(self.traffic()).figure_grid([self.instances(), self.cpu(), self.latency(), self.spending()]);
+        if !self.first.flows.is_empty() {
+            page.section("Flows").table(&self.flows_table());
+            add_flows(&mut page, self.layout, &self.first.flows);
+        }
         page.section("Services").table(&self.services_table());
         page.section("Pools").table(&self.pools_table());
         page.section("The bill").table(&self.bill_table());
@@ -67,7 +72,8 @@ impl Answer<'_> {
 
     fn traffic(&self) -> Figure {
         let answered = self.by_pool(|bin, pool| per_second(bin, pool.requests as f64));
-        let mut chart = self.chart("Traffic, by the pool that answered", "requests a second");
+        let unit = if self.plan.flows.is_empty() { "requests a second" } else { "calls and requests a second" };
+        let mut chart = self.chart("Traffic, by the pool that answered", unit);
         chart =
             chart.all_series(answered.map(|(name, color, points)| Series::area(name, points).stepped().color(color)));
         if self.first.requests.dropped > 0 {

@@ -1,0 +1,1 @@
+//! `import`, run as a user runs it.

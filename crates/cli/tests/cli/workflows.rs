@@ -1,0 +1,1 @@
+//! `workflows`, run as a user runs it.
