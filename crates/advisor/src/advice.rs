@@ -62,6 +62,9 @@ pub struct Choice {
 /// on the number of threads.
 pub fn advise(question: &Question, progress: &dyn Progress) -> Result<Advice, RunError> {
     question.validate()?;
+    if question.plan.is_some() {
+        return Err(InputError::new("this question is about a plan", "ask `advise_plan`").into());
+    }
     let case = Case::new(Premises::of(question))?;
     let (kinds, schedulers) = options_of(question)?;
     let under_every_seed = |mut finalist: Finalist| {

@@ -132,9 +132,13 @@ impl Premises {
 
 impl Case {
     pub(crate) fn new(mut given: Premises) -> Result<Self, InputError> {
-        given.trace.mean_rate = given.workload.mean_rate();
         given.trace.has_run_times = given.workload.has_run_times();
         let run_times = RunTimes::of(&given, recorded_factor(&given)?);
+        Ok(Self::with_run_times(given, run_times))
+    }
+
+    pub(crate) fn with_run_times(mut given: Premises, run_times: RunTimes) -> Self {
+        given.trace.mean_rate = given.workload.mean_rate();
         let own_p99 = run_times.quantile(0.99);
         let usual_wait = given.max_wait.unwrap_or(own_p99.max(Span::from_secs(1)));
         let goal = Goal { p99: given.p99.unwrap_or(own_p99 + usual_wait), max_drops: given.max_drops };
@@ -144,7 +148,7 @@ impl Case {
         let run_time = Span::from_secs_f64(run_times.mean);
         let coarse = Load::new(&curve, coarse_step, run_time);
         let month = MonthBasis::of(&given.workload, Time::ZERO);
-        Ok(Self {
+        Self {
             goal,
             // For a goal that nothing can meet, the closest settings are those that add little waiting.
             aim: if own_p99 <= goal.p99 { goal.p99 } else { Span::from_secs_f64(own_p99.as_secs_f64() * 1.1) },
@@ -159,7 +163,7 @@ impl Case {
             fine: OnceLock::new(),
             run_times,
             given,
-        })
+        }
     }
 
     pub(crate) fn cloud(&self) -> &Cloud {

@@ -147,6 +147,12 @@ impl<'a> Ladder<'a> {
         [self.frontier.first().copied(), self.frontier.last().copied()].into_iter().flatten()
     }
 
+    /// The plans that no cheaper one matches in safety, each with the model's monthly bill and strain.
+    pub(crate) fn into_frontier(self) -> impl Iterator<Item = (Plan, f64, f64)> {
+        let rungs = self.rungs.into_iter().enumerate().filter(move |(place, _)| self.frontier.contains(place));
+        rungs.map(|(_, rung)| (rung.plan, rung.cost, rung.strain))
+    }
+
     /// How safe its safest plan is.
     pub(crate) fn least_strain(&self) -> f64 {
         self.frontier.last().map_or(f64::INFINITY, |&last| self.rungs[last].strain)

@@ -1,5 +1,5 @@
 //! Functions, containers or VMs, and with which settings? [`advise`] finds the cheapest way to serve one
-//! application's traffic within a goal for latency and drops.
+//! application's traffic within a goal for latency and drops, and [`advise_plan`] does that for several services.
 //!
 //! Each kind of option proposes plans, a queueing model ranks them, and the engine measures the
 //! best of them request by request, on each half of the trace.
@@ -32,9 +32,11 @@ mod model;
 mod options;
 mod question;
 mod search;
+mod services;
 mod trial;
 mod what_if;
 
 pub use advice::{Advice, Choice, RuledOut, advise};
 pub use bill::Items;
 pub use question::Question;
+pub use services::{Part, PlanAdvice, advise_plan};

@@ -1,7 +1,7 @@
 //! What the advisor is asked.
 
 use tidescale_cloud::{Application, Arch, Door};
-use tidescale_engine::Plan;
+use tidescale_engine::{Plan, Traffic};
 use tidescale_files::InputError;
 use tidescale_kernel::{Seed, Span};
 use tidescale_runner::hybrid::Settings;
@@ -55,6 +55,7 @@ pub struct Question {
     pub current: Option<Plan>,
     /// What the caller assumed, in sentences, to be shown with the answer.
     pub notes: Vec<String>,
+    pub(crate) plan: Option<Box<(Plan, Traffic)>>,
 }
 
 impl Question {
@@ -81,7 +82,17 @@ impl Question {
             vm_types: Vec::new(),
             current: None,
             notes: Vec::new(),
+            plan: None,
         }
+    }
+
+    /// A question for [`advise_plan`](crate::advise_plan): where should the services of `plan` run?
+    ///
+    /// Those that have pools keep them, unless all have; then all are chosen anew, and compared with the plan. The
+    /// fields that describe one service are not read, and the goal is on whole requests.
+    pub fn about_plan(settings: Settings, plan: Plan, traffic: Traffic) -> Self {
+        let nominal = Application::new(Span::from_millis(100), 128.0);
+        Self { plan: Some(Box::new((plan, traffic.clone()))), ..Self::new(settings, nominal, traffic.whole().clone()) }
     }
 
     /// Whether one of the options is not the advisor's own, and so runs with the settings as they are.

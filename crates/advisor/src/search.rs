@@ -38,7 +38,7 @@ pub(crate) struct Finalist {
 }
 
 impl Finalist {
-    fn of(case: &Case, name: &str, subject: Subject, trial: Trial) -> Self {
+    pub(crate) fn of(case: &Case, name: &str, subject: Subject, trial: Trial) -> Self {
         let meets_goal = trial.meets(case.goal);
         let confirmed = case.is_split().then_some(meets_goal);
         Self { name: name.to_owned(), subject, trials: vec![trial], confirmed, meets_goal }

@@ -1,6 +1,6 @@
 //! The flags that describe an application and a cloud.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use tidescale_cloud::{Application, Distribution};
@@ -64,7 +64,7 @@ impl CloudFlags {
 
 #[derive(Args)]
 pub struct ApplicationFlags {
-    /// One of the paper's ten applications, such as float, load or image-processing
+    /// One of the paper's ten applications, such as float or load; in `advise`, also a plan of several services
     #[arg(long, value_name = "NAME", help_heading = "Application")]
     app: Option<String>,
 
@@ -90,6 +90,22 @@ pub struct ApplicationFlags {
 }
 
 impl ApplicationFlags {
+    /// The file that `--app` names, if it names one.
+    pub fn plan_path(&self) -> Option<&Path> {
+        self.app.as_deref().filter(|name| name.contains(['.', '/', '\\'])).map(Path::new)
+    }
+
+    /// The first given flag that describes one service.
+    pub fn describing_flag(&self) -> Option<&'static str> {
+        let flags = [
+            ("--run-time", self.run_time.is_some()),
+            ("--memory-mb", self.memory_mb.is_some()),
+            ("--cpu-time", self.cpu_time.is_some()),
+            ("--vm-concurrency", self.vm_concurrency.is_some()),
+        ];
+        flags.into_iter().find(|&(_, is_given)| is_given).map(|(flag, _)| flag)
+    }
+
     /// The trace without the run times that these flags replace.
     pub fn overriding(&self, trace: Trace) -> Trace {
         if self.app.is_some() || self.run_time.is_some() { trace.without_run_times() } else { trace }

@@ -139,7 +139,7 @@ impl TraceFlags {
         let plan = file.plan();
         let own = self.read_own_traffic(file)?;
         let Some(shortest) = own.iter().map(|(_, trace)| trace.workload().duration()).min() else {
-            let length = self.from.unwrap_or_default() + self.duration.unwrap_or(USUAL_DURATION);
+            let length = self.length_or(USUAL_DURATION);
             let shared = self.read_or(|| plan.traffic_at_stated_rates(length).unwrap_or_else(otherwise))?;
             return Traffic::new(plan, Some(shared), &[]).map_err(|error| file.locate(error));
         };
@@ -152,6 +152,11 @@ impl TraceFlags {
             self.read()?
         };
         Traffic::new(plan, shared, &own).map_err(|error| file.locate(error))
+    }
+
+    /// How long made-up traffic must be for the part that these flags take.
+    pub fn length_or(&self, usual: Span) -> Span {
+        self.from.unwrap_or_default() + self.duration.unwrap_or(usual)
     }
 
     fn read_own_traffic(&self, file: &PlanFile) -> Result<Vec<(String, Trace)>, InputError> {

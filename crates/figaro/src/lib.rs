@@ -43,6 +43,8 @@ pub use optimum::hindsight_optimum;
 pub use problem::{Actions, Move, Penalty, Problem, ProblemSettings, Weights};
 pub use settings::Settings;
 pub use simulator::{Conditions, Discipline, SimulatorKind};
+#[doc(hidden)]
+pub use simulator::{PlacementRun, replay_placement};
 pub use traffic::{Gaps, GeneratorSettings, Traffic, TrafficSource};
 pub use training::{
     Counterfactual, Course, Lesson, OfflineSettings, Selection, Validation, ValidationScore, counterfactuals,

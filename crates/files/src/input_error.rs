@@ -64,6 +64,12 @@ impl InputError {
         &self.0.cause
     }
 
+    /// Whether its key lies in one of these tables.
+    #[doc(hidden)]
+    pub fn is_about(&self, tables: &[&str]) -> bool {
+        self.0.key.as_ref().and_then(|key| key.split('.').next()).is_some_and(|table| tables.contains(&table))
+    }
+
     /// The key, unless a file or a line is named. A cause that opens with a quoted name speaks of that child of it.
     pub(crate) fn unplaced_key(&self) -> Option<String> {
         let Details { file: None, line: None, key: Some(key), cause, .. } = &*self.0 else { return None };

@@ -22,7 +22,7 @@ macro_rules! ids {
 }
 
 ids! {
-    /// Names a component. Every component comes after its predecessors, so the entry is first.
+    /// Names a component. Every component comes after its predecessors, so the first is an entry.
     ComponentId,
     /// Names a deployment.
     DeploymentId,

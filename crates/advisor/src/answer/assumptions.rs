@@ -66,6 +66,10 @@ impl Advice {
     }
 
     pub(crate) fn assumptions(&self) -> Vec<String> {
+        [self.about_question(), self.about_application().into(), self.about_cloud()].concat()
+    }
+
+    pub(super) fn about_question(&self) -> Vec<String> {
         let mut all = self.question.trace.notes();
         if self.question.trace.summary().bin_s.is_some_and(|bin| bin > 300.0) {
             all.push("The bins are long, so they hide short peaks, and the rate steps at their edges.".to_owned());
@@ -78,8 +82,6 @@ impl Advice {
             all.push(format!("No goal was given, so the p99 must be at most {goal}; --p99 sets it."));
         }
         all.push(format!("At most {} of requests may be dropped.", percent(self.case.goal.max_drops)));
-        all.extend(self.about_application());
-        all.extend(self.about_cloud());
         all
     }
 
@@ -108,7 +110,7 @@ impl Advice {
         [format!("{runs} on a whole vCPU of any kind."), cpu, memory]
     }
 
-    fn about_cloud(&self) -> Vec<String> {
+    pub(super) fn about_cloud(&self) -> Vec<String> {
         let cloud = self.case.cloud();
         let (functions, platform) = (&cloud.functions, &cloud.platform);
         let limit = functions.concurrency_limit.map(|limit| format!(" At most {} run at once.", count(limit.into())));

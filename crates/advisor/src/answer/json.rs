@@ -90,7 +90,7 @@ impl Advice {
         entry
     }
 
-    fn entry(&self, finalist: &Finalist) -> Map<String, Value> {
+    pub(super) fn entry(&self, finalist: &Finalist) -> Map<String, Value> {
         let choice = self.choice(finalist);
         let mut entry = Map::from_iter([("name".to_owned(), choice.name.into())]);
         let counts: [(&str, Count); 3] = [

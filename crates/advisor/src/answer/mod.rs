@@ -9,6 +9,7 @@ mod page;
 mod phrases;
 mod risks;
 mod saving;
+mod services;
 mod settings;
 mod tables;
 
@@ -17,6 +18,7 @@ use std::fmt;
 use tidescale_report::DisplayTable;
 
 use crate::Advice;
+pub(crate) use settings::settings_json;
 
 /// The answer for a terminal.
 impl fmt::Display for Advice {

@@ -15,7 +15,11 @@ pub(crate) fn phrase(finalist: &Finalist) -> String {
 
 pub(crate) fn plan_phrase(plan: &Plan) -> String {
     let names = plan.services.values().flat_map(|service| &service.pools);
-    let pools: Vec<&Pool> = names.filter_map(|name| plan.pools.get(name)).collect();
+    pools_phrase(names.filter_map(|name| plan.pools.get(name)))
+}
+
+/// `pools` are in order of overflow.
+pub(super) fn pools_phrase<'a>(pools: impl IntoIterator<Item = &'a Pool>) -> String {
     let describe = |pool: &Pool| if pool.is_functions() { functions(pool) } else { fleet(pool) };
     pools.into_iter().map(describe).collect::<Vec<_>>().join(", with overflow to ")
 }

@@ -1,6 +1,6 @@
 //! A plan as settings to apply.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 use tidescale_cloud::{Arch, Door};
 use tidescale_control::{Metric, ScalerSettings};
 use tidescale_engine::{CLOUD_RUN, Dispatch, FARGATE, Instances, POD, Plan, Pool};
@@ -8,6 +8,7 @@ use tidescale_kernel::Span;
 use tidescale_report::format::{self, significant};
 
 use crate::Advice;
+use crate::case::Case;
 use crate::model::Shape;
 use crate::search::Finalist;
 
@@ -41,33 +42,40 @@ const OF_CONTAINERS: Names = [
 
 impl Advice {
     pub(crate) fn settings(&self, finalist: &Finalist) -> Vec<Setting> {
-        let Some((plan, Ok(layout))) = finalist.plan().map(|plan| (plan, self.case.lay_out(plan))) else {
-            return vec![megabytes("memory_mb", "Function memory", self.case.application().memory_mb)];
-        };
-        let mut settings = Vec::new();
-        if let Some(shape) = Shape::of(&self.case, &layout) {
-            if let Some(instances) = shape.instances {
-                settings.extend(of_instances(&plan.pools[shape.first], instances, &shape));
-            }
-            if let Some(functions) = shape.functions {
-                if shape.instances.is_none() {
-                    settings.push(plain("provisioned_concurrency", "Provisioned concurrency", functions.provisioned));
-                    settings.push(processor(plan.pools[shape.last].arch.unwrap_or_default()));
-                }
-                settings.retain(|setting| setting.key != "memory_mb");
-                settings.push(megabytes("memory_mb", "Function memory", functions.memory_mb));
-            }
-        }
-        let door = match layout.door {
-            Door::Gateway => "gateway",
-            Door::LoadBalancer if needs_router(plan) => "load balancer and router",
-            Door::LoadBalancer => "load balancer",
-            Door::Url => "its own URL",
-            _ => "none",
-        };
-        settings.push(plain("front_door", "In front", door));
-        settings
+        let of_scheduler = || vec![megabytes("memory_mb", "Function memory", self.case.application().memory_mb)];
+        finalist.plan().and_then(|plan| settings_of(&self.case, plan)).unwrap_or_else(of_scheduler)
     }
+}
+
+pub(crate) fn settings_json(case: &Case, plan: &Plan) -> Map<String, Value> {
+    settings_of(case, plan).into_iter().flatten().map(|setting| (setting.key.to_owned(), setting.value)).collect()
+}
+
+fn settings_of(case: &Case, plan: &Plan) -> Option<Vec<Setting>> {
+    let layout = case.lay_out(plan).ok()?;
+    let mut settings = Vec::new();
+    if let Some(shape) = Shape::of(case, &layout) {
+        if let Some(instances) = shape.instances {
+            settings.extend(of_instances(&plan.pools[shape.first], instances, &shape));
+        }
+        if let Some(functions) = shape.functions {
+            if shape.instances.is_none() {
+                settings.push(plain("provisioned_concurrency", "Provisioned concurrency", functions.provisioned));
+                settings.push(processor(plan.pools[shape.last].arch.unwrap_or_default()));
+            }
+            settings.retain(|setting| setting.key != "memory_mb");
+            settings.push(megabytes("memory_mb", "Function memory", functions.memory_mb));
+        }
+    }
+    let door = match layout.door {
+        Door::Gateway => "gateway",
+        Door::LoadBalancer if needs_router(plan) => "load balancer and router",
+        Door::LoadBalancer => "load balancer",
+        Door::Url => "its own URL",
+        _ => "none",
+    };
+    settings.push(plain("front_door", "In front", door));
+    Some(settings)
 }
 
 pub(crate) fn needs_router(plan: &Plan) -> bool {

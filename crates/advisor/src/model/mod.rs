@@ -20,7 +20,7 @@ pub(crate) use queues::Queues;
 pub(crate) use run_times::{Lateness, RunTimes};
 pub(crate) use shape::Shape;
 use stage::Stages;
-pub(crate) use stage::Step;
+pub(crate) use stage::{Step, patience_seconds};
 
 /// What the model expects of a whole trace.
 #[derive(Clone)]

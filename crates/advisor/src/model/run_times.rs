@@ -43,6 +43,14 @@ impl RunTimes {
         Self { sorted, mean, variation, are_drawn: variation > 0.0 && !workload.has_run_times() }
     }
 
+    /// `sorted` is ascending and not empty.
+    pub(crate) fn of_sample(sorted: Vec<f64>) -> Self {
+        let moments: Moments = sorted.iter().copied().collect();
+        let mean = moments.mean().max(1e-9);
+        let variation = moments.variance().sqrt() / mean;
+        Self { sorted, mean, variation, are_drawn: variation > 1e-6 }
+    }
+
     pub(crate) fn quantile(&self, quantile: f64) -> Span {
         Span::from_secs_f64(self.sorted[((self.sorted.len() as f64 * quantile).ceil() as usize).max(1) - 1])
     }

@@ -14,6 +14,11 @@ const STRAIN_OF_FULL_SLOTS: f64 = 1e-4;
 /// A drop strains as much as a very long wait.
 const STRAIN_OF_A_DROP: f64 = 20.0;
 
+/// The wait that is one unit of strain.
+pub(crate) fn patience_seconds(case: &Case) -> f64 {
+    case.run_times.mean + 0.5
+}
+
 /// What happens in one step, or in the sum of several.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Step {
@@ -91,7 +96,7 @@ struct Calls {
 impl<'a> Stages<'a> {
     pub(super) fn new(case: &'a Case, load: &'a Load, shape: &'a Shape<'a>) -> Self {
         let lateness = Lateness::new(&case.run_times, case.aim, shape.stretch);
-        let patience_seconds = case.run_times.mean + 0.5;
+        let patience_seconds = patience_seconds(case);
         let rounding = shape.instances.and_then(|pool| pool.rules.active_rounding);
         Self {
             shape,

@@ -13,7 +13,8 @@ use tidescale_kernel::{Seed, Span};
 use crate::case::{Case, Goal};
 use crate::model::Shape;
 pub(crate) use scheduler::measure_scheduler;
-use tally::Tally;
+pub(crate) use tally::Tally;
+pub(crate) use windows::{Interest, follow_model, pick};
 
 /// The requests that are simulated to measure one plan.
 pub(crate) const USUAL_BUDGET: f64 = 1_000_000.0;

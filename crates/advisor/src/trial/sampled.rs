@@ -5,16 +5,14 @@
 //! the request is the model's plus what the windows show it to lack.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use rayon::prelude::*;
-use tidescale_control::Schedule;
-use tidescale_engine::{Consumption, Layout, Outcome, Replay, Supply};
+use tidescale_engine::{Consumption, Outcome, Replay, Supply};
 use tidescale_files::InputError;
 use tidescale_kernel::{Seed, Span, Time};
 
 use super::tally::Tally;
-use super::windows::{Interest, pick};
+use super::windows::{Interest, LONGEST_BACKLOG, follow_model, pick};
 use super::{Simulated, Trial};
 use crate::case::Case;
 use crate::model::{Load, Queues, Shape, Step, forecast};
@@ -27,8 +25,6 @@ const MOST_BLOCKS: u64 = 200_000;
 /// Windows and warm-ups last at least this many times the p99 of run times.
 const RUN_TIMES_TO_SETTLE: u64 = 5;
 const SHORTEST_WARM_UP: Span = Span::from_secs(5);
-/// A queue whose requests wait at most seconds is as full after this long as it gets.
-const LONGEST_BACKLOG: Span = Span::from_secs(180);
 
 /// What the model saw, in blocks of steps.
 struct Course<'a> {
@@ -37,8 +33,8 @@ struct Course<'a> {
     interests: Vec<Interest>,
     /// For each block, at its end.
     states: Vec<State>,
-    /// The steps at which the ready instances change, and to what.
-    ready: Vec<(usize, u32)>,
+    /// When the ready instances change, and to what.
+    ready: Vec<(Time, u32)>,
 }
 
 #[derive(Clone, Copy)]
@@ -115,7 +111,7 @@ impl<'a> Course<'a> {
     #[inline]
     fn note(&mut self, shape: &Shape<'_>, index: usize, step: &Step, block: &mut Step) {
         if self.ready.last().is_none_or(|&(_, ready)| ready != step.ready) {
-            self.ready.push((index, step.ready));
+            self.ready.push((self.load.start_of(index), step.ready));
         }
         block.add(step);
         if (index + 1).is_multiple_of(self.block_steps) || index + 1 == self.load.rates.len() {
@@ -170,7 +166,9 @@ impl<'a> Course<'a> {
         let start = Time::ZERO + (time.start - Time::ZERO - warm_up);
 
         let mut layout = shape.layout.clone();
-        self.set_instances(&mut layout, shape, start..time.end)?;
+        if let Supply::Instances(pool) = &mut layout.pools[shape.first].1 {
+            follow_model(pool, &self.ready, start..time.end)?;
+        }
         if let Supply::Functions(functions) = &mut layout.pools[shape.last].1 {
             let warm = self.states[first.saturating_sub(1)].warm_containers;
             functions.hosts[0].1.containers.warm(warm.round() as u32);
@@ -178,29 +176,6 @@ impl<'a> Course<'a> {
         let workload = case.workload().slice(start - Time::ZERO, time.end - start)?;
         let replay = Replay::of(layout, workload)?.for_advice(Time::NEVER, case.given.run_time_floor);
         Ok(replay.with_warm_up(warm_up)?.run(seed.child("window", block as u64)))
-    }
-
-    /// Has the instances follow the model's during `time`. Those that requests start only begin as the model's.
-    fn set_instances(&self, layout: &mut Layout, shape: &Shape<'_>, time: Range<Time>) -> Result<(), InputError> {
-        let Supply::Instances(pool) = &mut layout.pools[shape.first].1 else { return Ok(()) };
-        let begins = |&(index, _): &(usize, u32)| self.load.start_of(index);
-        let changes = &self.ready[self.ready.partition_point(|change| begins(change) <= time.start) - 1..];
-        pool.initial = Some(changes[0].1);
-        // After the window, a backlog is still served by the instances that follow.
-        let reach =
-            if pool.rules.queue.longest_wait > LONGEST_BACKLOG { pool.rules.queue.longest_wait } else { Span::ZERO };
-        if pool.on_request.is_none() {
-            let second = Span::from_secs(1);
-            let within = changes.iter().take_while(|change| begins(change) < time.end + reach);
-            let schedule = Schedule::new(
-                within.map(|change| ((begins(change) - time.start).round_up_to(second), change.1)),
-                None,
-            )?;
-            pool.scaler = Some(Arc::new(move || Box::new(schedule.clone())));
-            pool.fleet_rules.boot_time = Span::ZERO;
-            pool.metrics_delay = Span::ZERO;
-        }
-        Ok(())
     }
 }
 

@@ -19,7 +19,7 @@ const MARGIN_ON_DELAY: f64 = 0.01;
 const NOISE_OF_DRAWN_P99: f64 = 0.015;
 
 #[derive(Clone, Default)]
-pub(super) struct Tally {
+pub(crate) struct Tally {
     pub arrived: f64,
     pub dropped: f64,
     pub cold_starts: f64,

@@ -1,13 +1,20 @@
-//! Which blocks of a large trace are simulated, and how much of it each stands for.
+//! Which blocks of a large trace are simulated, how much of it each stands for, and which instances it has.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rand::RngExt;
-use tidescale_kernel::Seed;
+use tidescale_control::Schedule;
+use tidescale_engine::Instances;
+use tidescale_files::InputError;
+use tidescale_kernel::{Seed, Span, Time};
+
+/// A queue whose requests wait at most seconds is as full after this long as it gets.
+pub(super) const LONGEST_BACKLOG: Span = Span::from_secs(180);
 
 /// What the model sees in one block.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Interest {
+pub(crate) struct Interest {
     pub requests: f32,
     pub strain: f32,
     /// Requests that overflow, whose cost the model knows least well.
@@ -17,7 +24,7 @@ pub(super) struct Interest {
 /// Picks about `wanted` of the blocks in `range`: the peak and the steepest rise for certain, the others
 /// evenly from the smallest up, with a chance that grows with their interest. Each comes with the inverse
 /// of that chance, so that weighted sums are unbiased. None of it depends on the goal.
-pub(super) fn pick(blocks: &[Interest], range: Range<usize>, wanted: usize, seed: Seed) -> Vec<(usize, f64)> {
+pub(crate) fn pick(blocks: &[Interest], range: Range<usize>, wanted: usize, seed: Seed) -> Vec<(usize, f64)> {
     let busy: Vec<usize> = range.clone().filter(|&block| blocks[block].requests > 0.0).collect();
     if busy.len() <= wanted {
         return busy.into_iter().map(|block| (block, 1.0)).collect();
@@ -58,6 +65,25 @@ pub(super) fn pick(blocks: &[Interest], range: Range<usize>, wanted: usize, seed
         }
     }
     chosen
+}
+
+/// Has the instances follow the model's during `time`. Those that requests start only begin as the model's.
+/// `ready` says when they change, and to what.
+pub(crate) fn follow_model(pool: &mut Instances, ready: &[(Time, u32)], time: Range<Time>) -> Result<(), InputError> {
+    let changes = &ready[ready.partition_point(|&(begins, _)| begins <= time.start) - 1..];
+    pool.initial = Some(changes[0].1);
+    // After the window, a backlog is still served by the instances that follow.
+    let longest_wait = pool.rules.queue.longest_wait;
+    let reach = if longest_wait > LONGEST_BACKLOG { longest_wait } else { Span::ZERO };
+    if pool.on_request.is_none() {
+        let within = changes.iter().take_while(|&&(begins, _)| begins < time.end + reach);
+        let steps = within.map(|&(begins, count)| ((begins - time.start).round_up_to(Span::from_secs(1)), count));
+        let schedule = Schedule::new(steps, None)?;
+        pool.scaler = Some(Arc::new(move || Box::new(schedule.clone())));
+        pool.fleet_rules.boot_time = Span::ZERO;
+        pool.metrics_delay = Span::ZERO;
+    }
+    Ok(())
 }
 
 /// The blocks of the peak and of the steepest rise.

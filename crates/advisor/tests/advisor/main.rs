@@ -8,4 +8,5 @@ mod measured;
 mod properties;
 mod real_questions;
 mod rules;
+mod services;
 mod windows;

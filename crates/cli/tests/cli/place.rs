@@ -65,3 +65,52 @@ fn bad_arguments_are_refused() {
         assert!(refusal(&["place", "two-components", "--rate", rate]).contains("`--rate`"));
     }
 }
+
+const TWO_ENTRIES: &str = r#"
+format_version = 1
+rate = 2
+rate_range = [1, 2]
+resources.vm = { tier = "cloud", price_per_hour = 1, max_instances = 1 }
+resources.box = { tier = "edge", price_per_hour = 2, max_instances = 1 }
+components.left = { on.box.demand = "1us", next = { sink = 1 } }
+components.right = { on.box.demand = "1us", next = { sink = 0.5 } }
+components.sink = { on.vm.demand = "200ms", max_response_time = "2s" }
+"#;
+
+#[test]
+fn each_entry_gets_the_whole_rate_and_the_result_replays_as_m_m_1() {
+    let folder = tempfile::tempdir().unwrap();
+    let [system, out] = ["system.toml", "out"].map(|name| folder.path().join(name).display().to_string());
+    std::fs::write(&system, TWO_ENTRIES).unwrap();
+    let near = |value: &serde_json::Value, expected: f64, share: f64| {
+        assert!((value.as_f64().unwrap() / expected - 1.0).abs() < share, "{value} against {expected}");
+    };
+    // Three requests a second reach a server that can do five.
+    near(&json(&["place", &system, "--out", &out])["components"]["sink"]["response_time"], 0.5, 1e-9);
+    let replayed = json(&["replay", &out, "--warm-up", "1m"]);
+    near(&replayed["services"][2]["mean_s"], 0.5, 0.03);
+    near(&replayed["flows"][0]["p99_s"], 0.5 * 100_f64.ln(), 0.06);
+    near(&replayed["pools"][0]["cpu_mean"], 0.6, 0.02);
+    near(&replayed["monthly_usd"], 3.0 * 730.0, 1e-9);
+
+    let solution = format!("{out}/solution.json");
+    assert!(refusal(&["replay", &solution]).contains("pass --system"));
+    assert_eq!(json(&["replay", &solution, "--system", &system, "--warm-up", "1m"]), replayed);
+    let events = json(&["autoscale", &system, "--controllers", "always-max", "--simulator", "events"]);
+    assert_eq!(events["controllers"][0]["violation_rate"], 0.0);
+}
+
+#[test]
+#[ignore = "needs TIDESCALE_REFERENCE_DATA"]
+fn the_published_system_with_two_entries_gives_its_published_times() {
+    let folder = std::env::var("TIDESCALE_REFERENCE_DATA").unwrap() + "/reference/space4ai-two-entries";
+    let (system, solution) = (format!("{folder}/system.json"), format!("{folder}/published_solution.json"));
+    let published: serde_json::Value = serde_json::from_str(&std::fs::read_to_string(&solution).unwrap()).unwrap();
+    let judged = json(&["place", &system, "--evaluate", &solution]);
+    for (name, component) in published["components"].as_object().unwrap() {
+        let ours = judged["components"][name]["response_time"].as_f64().unwrap();
+        assert!((ours / component["response_time"].as_f64().unwrap() - 1.0).abs() < 1e-6, "{name}: {ours}");
+    }
+    let found = json(&["place", &system, "--rate", "1.8", "--iterations", "20000"]);
+    assert!(found["cost"].as_f64().unwrap() <= judged["cost"].as_f64().unwrap() + 1e-9);
+}

@@ -76,8 +76,13 @@ impl Replay {
         }
         let mut notes = Vec::new();
         let layout = Layout::with_flow_shares(plan, shares, cloud, &TraceFacts::of(traffic.whole()), &mut notes)?;
+        Ok(Self { notes, ..Self::of_traffic(layout, traffic)? })
+    }
+
+    #[doc(hidden)]
+    pub fn of_traffic(layout: Layout, traffic: &Traffic) -> Result<Self, InputError> {
         let traffic_of_flows = layout.flows.as_ref().map(|_| traffic.clone());
-        Ok(Self { notes, traffic_of_flows, ..Self::of(layout, traffic.whole().workload().clone())? })
+        Ok(Self { traffic_of_flows, ..Self::of(layout, traffic.whole().workload().clone())? })
     }
 
     /// `layout` has no flows.

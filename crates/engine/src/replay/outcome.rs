@@ -199,15 +199,17 @@ impl Tally {
         self.total_nanos.checked_div(self.completed.into()).map(|nanos| Span::from_nanos(nanos as u64))
     }
 
+    #[doc(hidden)]
     #[inline]
-    pub(super) fn complete(&mut self, response_time: Span, cold: bool) {
+    pub fn complete(&mut self, response_time: Span, cold: bool) {
         self.completed += 1;
         self.cold_starts += u64::from(cold);
         self.total_nanos += u128::from(response_time.as_nanos());
         self.response_times.record(response_time);
     }
 
-    pub(super) fn drop_one(&mut self) {
+    #[doc(hidden)]
+    pub fn drop_one(&mut self) {
         self.dropped += 1;
         self.response_times.record_unfinished();
     }

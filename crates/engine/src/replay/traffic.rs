@@ -109,10 +109,12 @@ impl Traffic {
         Ok(Self { whole, sources, notes: self.notes.clone() })
     }
 
-    /// By flow, its rate over time.
+    /// Poisson arrivals at the sum of the flows' rates, each times its weight.
     #[doc(hidden)]
-    pub fn rate_curves(&self) -> impl Iterator<Item = (RateCurve, &[(FlowId, f64)])> {
-        self.sources.iter().map(|source| (source.workload.rate_curve(), source.shares.as_slice()))
+    pub fn weighted(&self, weights: &[f64]) -> Result<Workload, InputError> {
+        let weight_of =
+            |source: &Source| source.shares.iter().map(|&(flow, share)| share * weights[flow.0 as usize]).sum();
+        weighted_sum(&self.sources, weight_of)
     }
 
     pub(super) fn requests(&self, seed: Seed) -> Merged {
@@ -153,8 +155,13 @@ fn line_up(traces: Vec<Trace>, notes: &mut Vec<String>) -> Result<Vec<Trace>, In
     traces.into_iter().map(cut).collect()
 }
 
-/// `sources` are equally long.
 fn sum(sources: &[Source]) -> Result<Trace, InputError> {
+    weighted_sum(sources, |_| 1.0).map(Trace::sum_of_several)
+}
+
+/// `sources` are equally long.
+fn weighted_sum(sources: &[Source], weight_of: impl Fn(&Source) -> f64) -> Result<Workload, InputError> {
+    let weights: Vec<f64> = sources.iter().map(weight_of).collect();
     let curves: Vec<RateCurve> = sources.iter().map(|source| source.workload.rate_curve()).collect();
     let mut edges = vec![Time::ZERO];
     for curve in &curves {
@@ -166,7 +173,7 @@ fn sum(sources: &[Source]) -> Result<Trace, InputError> {
     }
     edges.sort_unstable();
     edges.dedup();
-    let rate_at = |at: Time| curves.iter().map(|curve| curve.rate_at(at)).sum();
+    let rate_at = |at: Time| curves.iter().zip(&weights).map(|(curve, weight)| weight * curve.rate_at(at)).sum();
     let curve = RateCurve::from_segments(edges.windows(2).map(|edges| (edges[1] - edges[0], rate_at(edges[0]))))?;
-    Ok(Trace::sum_of_several(Workload::poisson(curve)))
+    Ok(Workload::poisson(curve))
 }

@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use tidescale_cloud::{Fleet, FleetRules, FunctionPool, Queue, ScaleIn, Sharing, VmId};
 use tidescale_engine::simulation::{
-    Deployments, Dispatch, Entry, Flows, FunctionHost, InstancePool, InstanceRules, Model, Partition, Partitions, Pool,
-    PoolId, Route, RouteId, RunTimes, Service, ServiceId, Stage, StageId, Work,
+    Deployments, Dispatch, Entry, FlowId, Flows, FunctionHost, InstancePool, InstanceRules, Merged, Model, Partition,
+    Partitions, Pool, PoolId, Recipient, Requests, Route, RouteId, RunTimes, Service, ServiceId, Stage, StageId, Work,
 };
 use tidescale_kernel::{Seed, Span, Time};
 use tidescale_models::{ServiceTime, VmBilling};
 use tidescale_placement::{Candidate, PartitionId, Placement, ResourceId, System};
+use tidescale_workload::Workload;
 
 use super::{Conditions, Discipline};
 
@@ -29,6 +30,8 @@ pub(super) struct Deployed {
     pub candidates: Vec<Candidate>,
     /// By resource; none for a function.
     pub machine_pools: Vec<Option<PoolId>>,
+    /// By pool.
+    pub resources: Vec<ResourceId>,
 }
 
 impl Deployed {
@@ -40,6 +43,7 @@ impl Deployed {
             first_services: Vec::new(),
             candidates: Vec::new(),
             machine_pools: vec![None; system.resources().len()],
+            resources: Vec::new(),
         };
         let mut model = Model { queues: vec![UNBOUNDED], ..Model::default() };
         let mut resources = Vec::new();
@@ -65,8 +69,10 @@ impl Deployed {
             }
         }
 
-        let entries = vec![Entry { stages: vec![StageId(system.entry().index() as u32)], ..Entry::default() }];
-        let mut flows = Flows::new(stages(system), entries, seed.stream("requests"), None);
+        let entries =
+            system.entries().map(|entry| Entry { stages: vec![StageId(entry.index() as u32)], ..Entry::default() });
+        let mut flows = Flows::new(stages(system), entries.collect(), seed.stream("requests"), None);
+        deployed.resources.clone_from(&resources);
         let system = system.clone();
         let network = move |from: PoolId, to: PoolId, megabytes| {
             system.network_seconds(resources[from.0 as usize], resources[to.0 as usize], megabytes)
@@ -81,6 +87,15 @@ impl Deployed {
         flows.partitions = Some(partitions);
         model.flows = Some(flows);
         (deployed, model)
+    }
+
+    /// Each entry gets `workload`, drawn on its own. The flow draws the run times.
+    pub fn requests(&self, workload: &Workload, seed: Seed) -> Merged {
+        let of_entry = |entry: u32| {
+            let seed = if entry == 0 { seed } else { seed.child("entry", entry.into()) };
+            Requests::new(workload, vec![Recipient::flow(FlowId(entry), 1.0, Span::ZERO)], false, seed)
+        };
+        Merged::new((0..self.system.entries().count() as u32).map(of_entry).collect())
     }
 
     /// Sends new requests where `placement` says. A partition that it leaves out stays where it ran last.

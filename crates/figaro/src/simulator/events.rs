@@ -2,9 +2,8 @@
 //!
 //! A window's response times are the means over the requests that left each component in it.
 
-use tidescale_engine::simulation::{Call, DropCause, Engine, FlowId, Observer, PoolId, Requests, StageId, Stop};
+use tidescale_engine::simulation::{Call, DropCause, Engine, FlowId, Merged, Observer, PoolId, StageId, Stop};
 use tidescale_kernel::{Seed, Span, Time};
-use tidescale_models::ServiceTime;
 use tidescale_placement::Placement;
 
 use super::deployed::{self, Deployed};
@@ -14,7 +13,7 @@ use crate::{Problem, Traffic};
 
 pub(super) struct Events {
     problem: Problem,
-    engine: Engine<Requests, Monitor>,
+    engine: Engine<Merged, Monitor>,
     deployed: Deployed,
     placement: Placement,
     window_start: Time,
@@ -80,8 +79,7 @@ impl Events {
             offered_seconds: vec![0.0; model.pools.len()],
             responses: vec![(0, 0.0); problem.system().components().len()],
         };
-        // The flow draws the run times.
-        let requests = Requests::of_one_service(traffic.workload(), ServiceTime::deterministic(Span::ZERO), seed);
+        let requests = deployed.requests(traffic.workload(), seed);
         Self {
             problem: problem.clone(),
             engine: Engine::new(model, requests, Time::NEVER, monitor),
@@ -110,7 +108,8 @@ impl Events {
         let system = self.problem.system();
         let monitor = &mut self.engine.observer;
         let arrived = std::mem::take(&mut monitor.arrived);
-        self.model.run_window(setup, arrived as f64 / self.problem.window().as_secs_f64(), measured);
+        let at_each_entry = arrived as f64 / system.entries().count() as f64;
+        self.model.run_window(setup, at_each_entry / self.problem.window().as_secs_f64(), measured);
         measured.dropped = std::mem::take(&mut monitor.dropped);
         measured.overloaded = measured.dropped > 0;
         let real = std::mem::take(&mut monitor.real_seconds);

@@ -3,6 +3,7 @@
 mod analytic;
 mod deployed;
 mod events;
+mod fixed;
 mod sampling_noise;
 
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,7 @@ use tidescale_files::InputError;
 use tidescale_kernel::{Seed, Span};
 
 pub(crate) use analytic::Analytic;
+pub use fixed::{PlacementRun, replay_placement};
 
 use crate::problem::Setup;
 use crate::{Problem, Traffic};

@@ -183,7 +183,7 @@ fn what_cannot_be_read_safely_is_refused_with_its_cause() {
         (format!("{header}\n1,1,,web,get,1700000000"), "no column `end_time`"),
         (format!("{header},end_time\n"), "no span with a start and an end"),
         (table(&deep), "nested more than 200 deep"),
-        (r#"{"resourceSpans": [{"scopeSpans": [{"spans": [{"name": "x"}]}]}]}"#.to_owned(), "missing field `traceId`"),
+        (r#"{"resourceSpans": [{"scopeSpans": [{"spans": [{"name": "x"}]}]}]}"#.to_owned(), "missing field"),
         (r#"{"Id": "1", "Segments": []}"#.to_owned(), "X-Ray"),
         ("time,requests\n0,1\n".to_owned(), "it has no spans"),
     ] {

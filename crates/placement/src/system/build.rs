@@ -25,6 +25,7 @@ impl Draft {
         self.check_size()?;
         let mut contents = Contents {
             components: Vec::new(),
+            entries: Vec::new(),
             deployments: Vec::new(),
             partitions: Vec::new(),
             resources: Vec::new(),
@@ -220,7 +221,16 @@ impl Contents {
     }
 
     fn spread_visits(&mut self) {
-        self.components[0].visits = 1.0;
+        let mut is_entry = vec![true; self.components.len()];
+        self.components.iter().flat_map(|from| &from.successors).for_each(|edge| is_entry[edge.to.index()] = false);
+        self.entries = (0..is_entry.len()).filter(|&index| is_entry[index]).map(ComponentId::new).collect();
+        self.entries.iter().for_each(|entry| self.components[entry.index()].visits = 1.0);
+        if self.entries.len() > 1 {
+            let names: Vec<String> =
+                self.entries.iter().map(|id| format!("`{}`", self.components[id.index()].name)).collect();
+            self.notes
+                .push(format!("nothing leads to {}, so each is an entry and gets the whole rate", names.join(" or ")));
+        }
         for from in 0..self.components.len() {
             for edge in self.components[from].successors.clone() {
                 self.components[edge.to.index()].visits += edge.probability * self.components[from].visits;

@@ -1,4 +1,4 @@
-//! Checks that the components form a DAG with one entry, and orders them.
+//! Checks that the components form a DAG, and orders them.
 
 use std::collections::BTreeSet;
 
@@ -17,9 +17,8 @@ pub(super) fn in_flow_order(components: &[Component]) -> Result<Vec<&Component>,
     let successors: Vec<_> = components.iter().map(|from| successors_of(from, &names)).collect::<Result<_, _>>()?;
     let mut waiting_for = vec![0_usize; components.len()];
     successors.iter().flatten().for_each(|&to| waiting_for[to] += 1);
-    let entries: Vec<usize> = (0..components.len()).filter(|&index| waiting_for[index] == 0).collect();
 
-    let mut ready: BTreeSet<usize> = entries.iter().copied().collect();
+    let mut ready: BTreeSet<usize> = (0..components.len()).filter(|&index| waiting_for[index] == 0).collect();
     let mut order = Vec::new();
     while let Some(from) = ready.pop_first() {
         order.push(&components[from]);
@@ -35,11 +34,6 @@ pub(super) fn in_flow_order(components: &[Component]) -> Result<Vec<&Component>,
         let shown: Vec<&str> = cycle.iter().chain(&cycle[..1]).map(|&index| names[index]).collect();
         let cause = format!("the components form a cycle: {}", shown.join(" -> "));
         return Err(components[cycle[cycle.len() - 1]].successors.error(cause, "remove one of these edges"));
-    }
-    if let [first, second, ..] = entries[..] {
-        let cause =
-            format!("nothing leads to `{}` or to `{}`, and only one can be the entry", names[first], names[second]);
-        return Err(components[second].name.error(cause, "name one of them in another component's `next`"));
     }
     Ok(order)
 }

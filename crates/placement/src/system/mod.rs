@@ -24,6 +24,7 @@ pub struct System(Arc<Contents>);
 #[derive(Clone, Debug)]
 struct Contents {
     components: Vec<Component>,
+    entries: Vec<ComponentId>,
     deployments: Vec<Deployment>,
     partitions: Vec<Partition>,
     resources: Vec<Resource>,
@@ -73,9 +74,14 @@ lists! {
 }
 
 impl System {
-    /// The component where requests arrive.
+    /// The first of [`entries`](Self::entries).
     pub fn entry(&self) -> ComponentId {
         ComponentId::new(0)
+    }
+
+    /// The components that nothing leads to. Requests arrive at each with the whole rate.
+    pub fn entries(&self) -> impl Iterator<Item = ComponentId> + '_ {
+        self.0.entries.iter().copied()
     }
 
     /// The arrival rate that the file designs for.

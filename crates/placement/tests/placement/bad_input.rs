@@ -23,7 +23,6 @@ fn mistakes_in_toml() {
             "`components.label.next`: the components form a cycle: detect -> label -> detect",
         ),
         ("label = 0.5", "lable = 0.5", "`components.detect.next`: there is no component named `lable`"),
-        ("label = 0.5, ", "", "`components.label`: nothing leads to `detect` or to `label`"),
         ("label = 0.5", "label = 0.9", "`components.detect.next`: the probabilities of leaving `detect` sum to 1.15"),
         ("probability = 0.6", "probability = 60", "split[0].exit_probability`: 60.0 is out of range"),
         ("demand = \"300ms\"", "", "`components.label.on.vm`: `demand` is missing"),

@@ -60,6 +60,12 @@ enum DoorFlag {
 }
 
 impl DeploymentFlags {
+    /// The first given flag that describes one service.
+    pub fn describing_flag(&self) -> Option<&'static str> {
+        let payloads = self.request_kb.map(|_| "--request-kb").or(self.response_kb.map(|_| "--response-kb"));
+        self.name.as_ref().map(|_| "--name").or(payloads)
+    }
+
     /// Changes only what a flag names.
     pub fn apply_to(&self, question: &mut Question) -> Result<(), InputError> {
         if let Some(name) = &self.name {

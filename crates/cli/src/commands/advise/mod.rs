@@ -2,10 +2,13 @@
 
 mod current;
 mod deployment_flags;
+mod services;
 
+use std::fmt::Display;
 use std::path::PathBuf;
 
 use clap::Args;
+use serde_json::Value;
 use tidescale_advisor::{Advice, Question, advise};
 use tidescale_files::{InputError, Results};
 use tidescale_kernel::Span;
@@ -25,8 +28,9 @@ use deployment_flags::DeploymentFlags;
     after_help = "The cloud is `aws` unless --cloud says otherwise. If nothing meets the goal, the exit code is 3.
 The advisor tunes its own targets, so --cpu-target applies only to other schedulers, such as vm-only.
 
-Example:
-  tidescale advise requests.csv --run-time 200ms --cpu-time 20ms --memory-mb 512 --p99 800ms --out advice/"
+Examples:
+  tidescale advise requests.csv --run-time 200ms --cpu-time 20ms --memory-mb 512 --p99 800ms --out advice/
+  tidescale advise requests.csv --app plan.toml --p99 800ms --out advice/"
 )]
 pub struct Arguments {
     /// The response time that 99 % of requests must meet [default: the run time's p99 plus 1s, or twice it]
@@ -79,6 +83,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Ending, RunError> {
+    if let Some(path) = arguments.application.plan_path() {
+        return services::run(arguments, path);
+    }
     let current = arguments.current.as_deref().map(Current::read).transpose()?;
     let question = question_of(arguments, current.as_ref())?;
     if arguments.cloud.cpu_target.is_some() && !question.has_untuned_option() {
@@ -95,11 +102,26 @@ pub fn run(arguments: &Arguments) -> Result<Ending, RunError> {
         advice.write(folder)?;
     }
     output.publish()?;
-    if arguments.output.json { print_json(&advice.to_json()) } else { print(&advice.to_string()) }?;
+    show(arguments, &advice, &advice.to_json(), advice.recommended().is_some())
+}
+
+fn show(arguments: &Arguments, text: &impl Display, json: &Value, meets_goal: bool) -> Result<Ending, RunError> {
+    if arguments.output.json { print_json(json) } else { print(&text.to_string()) }?;
     if let Some(folder) = &arguments.output.out {
         tell(&format!("The page is {}", folder.join(Page::FILE_NAME).display()));
     }
-    Ok(if advice.recommended().is_some() { Ending::Done } else { Ending::NothingFeasible })
+    Ok(if meets_goal { Ending::Done } else { Ending::NothingFeasible })
+}
+
+fn set_goal(arguments: &Arguments, question: &mut Question) {
+    question.p99 = arguments.p99;
+    question.max_wait = arguments.max_wait;
+    question.max_drops = arguments.max_drops;
+    question.highest_target = arguments.highest_target;
+    question.exact = arguments.exact;
+    question.seeds = arguments.seeds.seeds(1);
+    question.options.clone_from(&arguments.policies);
+    question.boot_time = arguments.cloud.boot_time;
 }
 
 /// Where a flag is silent, today's plan speaks.
@@ -109,14 +131,7 @@ fn question_of(arguments: &Arguments, current: Option<&Current>) -> Result<Quest
     let said = current.map(|it| it.description(trace.workload().has_run_times())).unwrap_or_default();
     let (application, notes) = arguments.application.application_over(said, &settings, &trace, None)?;
     let mut question = Question::new(settings, application, trace);
-    question.p99 = arguments.p99;
-    question.max_wait = arguments.max_wait;
-    question.max_drops = arguments.max_drops;
-    question.highest_target = arguments.highest_target;
-    question.exact = arguments.exact;
-    question.seeds = arguments.seeds.seeds(1);
-    question.options.clone_from(&arguments.policies);
-    question.boot_time = arguments.cloud.boot_time;
+    set_goal(arguments, &mut question);
     question.notes = notes;
     if let Some(current) = current {
         current.shape_run_times(&mut question.application);

@@ -1,5 +1,7 @@
 //! A placement with everything that the command says about it, and its JSON.
 
+use std::path::Path;
+
 use serde_json::{Map, Value, json};
 use tidescale_placement::{ComponentId, Evaluation, Evaluator, Outcome, PartitionId, Placement, Solution, System};
 use tidescale_report::format;
@@ -107,7 +109,10 @@ impl Answer {
     }
 
     /// Infinite figures become null.
-    pub fn to_json(&self) -> Value {
+    /// `source` is the system's name or path.
+    pub fn to_json(&self, source: &Path) -> Value {
+        let is_built_in = System::built_in_text(&source.to_string_lossy()).is_some();
+        let path = std::path::absolute(source).ok().filter(|_| !is_built_in);
         let Self { system, figures, placement, search, .. } = self;
         let timed = |name: &String, seconds: f64, bound: Option<f64>| {
             let slack = bound.map(|bound| bound - seconds);
@@ -133,6 +138,8 @@ impl Answer {
         let deployments = system.component_ids().map(|id| (system[id].name.clone(), self.deployment_json(id)));
         json!({
             "format_version": FORMAT_VERSION,
+            "system": path.as_deref().unwrap_or(source).to_string_lossy(),
+            "network_factor": system.network_factor(),
             "rate": self.rate,
             "feasible": figures.is_feasible(),
             "cost": figures.cost(),

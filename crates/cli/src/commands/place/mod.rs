@@ -30,7 +30,7 @@ pub struct Arguments {
     /// traffic-monitoring, two-components or one-component
     system: PathBuf,
 
-    /// Requests a second at the entry [default: the solution's, or the system's]
+    /// Requests a second at each entry [default: the solution's, or the system's]
     #[arg(long, value_name = "R", allow_negative_numbers = true)]
     rate: Option<f64>,
 
@@ -97,8 +97,11 @@ pub fn run(arguments: &Arguments) -> Result<Ending, RunError> {
         tracing::warn!("{}", printable(note));
     }
     // The answer comes first, since the page takes more searches, but the page does not depend on stdout.
-    let printed =
-        if arguments.output.json { print_json(&answer.to_json()) } else { print(&explanation::as_text(&answer)) };
+    let printed = if arguments.output.json {
+        print_json(&answer.to_json(&arguments.system))
+    } else {
+        print(&explanation::as_text(&answer))
+    };
     if let Some(folder) = output.folder().cloned() {
         page::write(&folder, &arguments.system, &answer, &arguments.search(page::CURVE_POINTS))?;
         output.publish()?;

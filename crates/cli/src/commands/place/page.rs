@@ -25,7 +25,7 @@ pub const CURVE_POINTS: u32 = 40;
 /// `search` is what each point of the cost curve may use.
 pub fn write(folder: &OutputFolder, source: &Path, answer: &Answer, search: &Search) -> Result<(), RunError> {
     folder.write("solution.json", Solution::to_space4ai(&answer.system, &answer.placement, answer.rate))?;
-    folder.write("result.json", format!("{:#}\n", answer.to_json()))?;
+    folder.write("result.json", format!("{:#}\n", answer.to_json(source)))?;
     let curve = cost_curve(answer, search);
     let mut table = Table::new(["rate", "feasible", "cost", "lower_bound", "proven_optimal"]);
     for (rate, outcome) in &curve {

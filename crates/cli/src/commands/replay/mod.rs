@@ -1,9 +1,11 @@
 //! `tidescale replay`.
 
 mod answer;
+mod figures;
 mod json;
 mod log;
 mod page;
+mod placement;
 
 use std::path::PathBuf;
 
@@ -17,10 +19,11 @@ use tidescale_runner::hybrid::synthetic_workload;
 use tidescale_runner::{Progress, RunError};
 
 use crate::commands::Ending;
-use crate::flags::{OutputFlags, SeedFlags};
+use crate::flags::{OutputFlags, SeedFlags, without_effect};
 use crate::terminal::{self, Bar};
 use crate::trace_flags::TraceFlags;
-use answer::{Answer, Run};
+use answer::Answer;
+use figures::{Run, Runs};
 use log::RequestLog;
 
 /// Requests times seeds: some hours of one core.
@@ -54,9 +57,13 @@ A request that passes through several services is a flow:
   [flows.checkout]
   steps = [\"api\", \"payments\"]")]
 pub struct Arguments {
-    /// The plan: a TOML file of services and the pools that they run on
+    /// A TOML file of services and the pools that they run on, or the JSON that `place` wrote
     #[arg(value_name = "PLAN")]
     plan: PathBuf,
+
+    /// The system of a placement that does not name its own, as SPACE4AI-D's do not
+    #[arg(long, value_name = "SYSTEM")]
+    system: Option<PathBuf>,
 
     /// Leave this first part of the traffic out of every figure, as in 10m
     #[arg(long, value_name = "TIME")]
@@ -77,6 +84,12 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Ending, RunError> {
+    if let Some(path) = placement::find(&arguments.plan) {
+        return placement::run(arguments, &path);
+    }
+    if arguments.system.is_some() {
+        return Err(without_effect("--system", "this is no placement", "give the JSON that `place` wrote").into());
+    }
     let file = PlanFile::read(&arguments.plan)?;
     let mut cloud = file.cloud()?;
     let traffic = arguments.trace.of_plan(&file, || synthetic_workload(Seed(0), Span::from_secs(3600)))?;
@@ -113,7 +126,7 @@ fn run_seeds(
     file: &PlanFile,
     seeds: &[Seed],
     output: &mut Output,
-) -> Result<(Outcome, Vec<Run>), RunError> {
+) -> Result<(Outcome, Runs), RunError> {
     let bar = Bar::new();
     bar.begin("replaying", seeds.len() as u64);
     let first_replay = if output.folder().is_some() { replay.clone().in_detail() } else { replay.clone() };
@@ -131,7 +144,7 @@ fn run_seeds(
     let (first, mut runs) = rayon::join(run_first, run_others);
     let first = first?;
     runs.insert(0, Run::from(&first));
-    Ok((first, runs))
+    Ok((first, Runs(runs)))
 }
 
 fn check_size(requests: f64, seeds: usize, logs: bool) -> Result<(), InputError> {

@@ -48,7 +48,7 @@ impl Answer<'_> {
             ("a month", dollars(self.monthly().mean)),
             ("mean response time", seconds(self.estimate(|run| run.requests.mean_s).mean)),
             ("p99", seconds(self.estimate(|run| run.requests.p99_s).mean)),
-            ("dropped", percent(self.drop_share())),
+            ("dropped", percent(self.runs.drop_share())),
         ]);
         for warning in self.warnings() {
             page.notice(warning);

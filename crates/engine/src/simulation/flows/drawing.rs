@@ -108,6 +108,8 @@ impl Drawing<'_> {
     #[inline]
     fn repeats(&mut self, id: StageId, place: Place, mut sources: Sources) -> Sources {
         let stage = &self.stages[id.0 as usize];
+        // A count of repeats is a state of its own, as a Map is.
+        self.transitions += u64::from(place.caller == NOWHERE && stage.times > 1);
         if stage.at_once > 1 {
             let group = Place { parent: self.request.add(place.parent, NOWHERE, stage.at_once), ..place };
             return self.join(stage.times as usize, sources, |this, _, sources| this.task(id, group, sources));
