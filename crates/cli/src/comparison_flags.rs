@@ -8,7 +8,7 @@ use tidescale_kernel::{Seed, Span};
 use tidescale_runner::sampling::parts;
 use tidescale_workload::Workload;
 
-use crate::flags::{SeedFlags, without_effect};
+use crate::flags::{SeedFlags, first_given, without_effect};
 
 /// Where --out keeps what --tune found, as a file for --config.
 pub const TUNED_FILE: &str = "tuned.toml";
@@ -70,6 +70,16 @@ impl ComparisonFlags {
         let Some(count) = self.parts else { return Ok(None) };
         let seeds = self.seeds().into_iter().map(|seed| vec![seed]);
         Ok(Some(parts(workload, count.into(), unit)?.into_iter().zip(seeds).collect()))
+    }
+
+    /// The first given flag that a comparison of workflow schedulers does not take.
+    pub fn flag_for_one_service(&self) -> Option<&'static str> {
+        first_given([
+            ("--tune", self.tune),
+            ("--runs", !self.runs.is_empty()),
+            ("--log", self.log.is_some()),
+            ("--parts", self.parts.is_some()),
+        ])
     }
 
     /// The one of `names` that --baseline means.

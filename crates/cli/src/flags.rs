@@ -65,3 +65,8 @@ impl SeedFlags {
 pub fn without_effect(flag: &str, reason: &str, mend: &str) -> InputError {
     InputError::new(format!("{flag} would have no effect, since {reason}"), format!("drop it, or {mend}"))
 }
+
+/// The first of these flags that was given.
+pub fn first_given(flags: impl IntoIterator<Item = (&'static str, bool)>) -> Option<&'static str> {
+    flags.into_iter().find(|&(_, is_given)| is_given).map(|(flag, _)| flag)
+}

@@ -10,6 +10,8 @@ use tidescale_models::ServiceTime;
 use tidescale_runner::hybrid::{Description, Settings, Spelling};
 use tidescale_workload::Trace;
 
+use crate::flags::first_given;
+
 #[derive(Args)]
 pub struct CloudFlags {
     /// The cloud: paper, aws, gcp, or a TOML file (`tidescale cloud` prints one to edit)
@@ -47,6 +49,22 @@ impl CloudFlags {
         self.cloud.iter().map(PathBuf::from).chain(self.config.clone())
     }
 
+    pub fn config(&self) -> Option<&Path> {
+        self.config.as_deref()
+    }
+
+    /// The first given flag that picks or changes the cloud.
+    pub fn describing_flag(&self) -> Option<&'static str> {
+        first_given([
+            ("--cloud", self.cloud.is_some()),
+            ("--cold-start", self.cold_start.is_some()),
+            ("--idle-limit", self.idle_limit.is_some()),
+            ("--boot-time", self.boot_time.is_some()),
+            ("--min-vms", self.min_vms.is_some()),
+            ("--cpu-target", self.cpu_target.is_some()),
+        ])
+    }
+
     /// The cloud, then the trace's init time, then `--config`, then the single flags.
     pub fn settings(&self, default_cloud: &str, trace: &Trace) -> Result<Settings, InputError> {
         let mut settings = Settings::new(self.cloud.as_deref().unwrap_or(default_cloud))?;
@@ -64,7 +82,7 @@ impl CloudFlags {
 
 #[derive(Args)]
 pub struct ApplicationFlags {
-    /// One of the paper's ten applications, such as float or load; in `advise`, also a plan of several services
+    /// One of the paper's ten applications, such as float or load; or a plan of several services
     #[arg(long, value_name = "NAME", help_heading = "Application")]
     app: Option<String>,
 
@@ -92,18 +110,20 @@ pub struct ApplicationFlags {
 impl ApplicationFlags {
     /// The file that `--app` names, if it names one.
     pub fn plan_path(&self) -> Option<&Path> {
-        self.app.as_deref().filter(|name| name.contains(['.', '/', '\\'])).map(Path::new)
+        // A cloud file may give an application a name with a dot.
+        let is_a_path =
+            |name: &&str| name.ends_with(".toml") || (name.contains(['.', '/', '\\']) && Path::new(name).exists());
+        self.app.as_deref().filter(is_a_path).map(Path::new)
     }
 
     /// The first given flag that describes one service.
     pub fn describing_flag(&self) -> Option<&'static str> {
-        let flags = [
+        first_given([
             ("--run-time", self.run_time.is_some()),
             ("--memory-mb", self.memory_mb.is_some()),
             ("--cpu-time", self.cpu_time.is_some()),
             ("--vm-concurrency", self.vm_concurrency.is_some()),
-        ];
-        flags.into_iter().find(|&(_, is_given)| is_given).map(|(flag, _)| flag)
+        ])
     }
 
     /// The trace without the run times that these flags replace.

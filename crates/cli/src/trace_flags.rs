@@ -9,6 +9,7 @@ use tidescale_kernel::Span;
 use tidescale_report::format;
 use tidescale_workload::{DateOrder, Decimal, Gaps, ReadOptions, Trace, Transforms, Values, Workload, read_trace};
 
+use crate::flags::first_given;
 use crate::terminal::tell;
 
 /// How long flows run at the rates that their plan states.
@@ -99,8 +100,8 @@ impl TraceFlags {
             ("--decimal", options.decimal.is_some()),
             ("--gaps", self.gaps.is_some()),
         ];
-        match given.into_iter().find(|&(_, is_given)| is_given) {
-            Some((flag, _)) => Err(InputError::new(
+        match first_given(given) {
+            Some(flag) => Err(InputError::new(
                 format!("{flag} says how to read a file, and no traffic file is given"),
                 format!("name one, or drop {flag}"),
             )),

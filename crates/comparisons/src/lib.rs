@@ -28,6 +28,8 @@ mod pairing;
 pub mod sweep;
 mod switching_chart;
 mod timeline;
+#[doc(hidden)]
+pub mod workflows;
 
 use tidescale_report::ReportError;
 use tidescale_runner::RunError;

@@ -1,4 +1,4 @@
-//! The studies of the two papers: each trains, evaluates and writes a report.
+//! The studies of the two papers, and of workflows: each trains, evaluates and writes a report.
 //!
 //! ```
 //! use tidescale_experiments::{Profile, StudyOptions, figaro};
@@ -16,7 +16,9 @@
 
 pub mod figaro;
 pub mod hybrid;
+mod resume;
 mod study;
+pub mod workflows;
 
 pub use study::{Profile, StudyOptions, StudyResult};
 pub use tidescale_comparisons::sweep;

@@ -1,4 +1,4 @@
-//! What both studies take and give.
+//! What the studies take and give.
 
 use std::fmt;
 use std::path::{Path, PathBuf};

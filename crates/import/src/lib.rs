@@ -72,7 +72,8 @@ pub fn import<P: AsRef<Path>>(paths: &[P], options: &ImportOptions) -> Result<Im
         }
         (Some(spans), None, None) => spans::plan_of(spans, options.sampling, &mut notes)?,
         (None, Some((path, definition)), calls) => {
-            state_machine::plan_of(&definition, calls.as_ref(), &mut notes).map_err(|error| error.in_file(path))?
+            let plan = state_machine::plan_of(&definition, calls.as_ref(), &mut notes);
+            plan.and_then(|plan| plan.validate().map(|()| plan)).map_err(|error| error.in_file(path))?
         }
         (None, None, None) => Plan::default(),
     };
@@ -116,6 +117,11 @@ fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 fn free_name(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let numbered = (2..).map(|number: u64| format!("{name}-{number}"));
     std::iter::once(name.to_owned()).chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
+}
+
+/// A name without its case and its punctuation.
+fn letters_of(name: &str) -> String {
+    name.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 /// A rate or a probability with the four digits that matter.

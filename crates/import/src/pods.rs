@@ -6,7 +6,7 @@ use tidescale_engine::{Graph, Plan, Pool, Service};
 use tidescale_files::InputError;
 use tidescale_kernel::Span;
 
-use crate::{free_name, listed, rounded};
+use crate::{free_name, letters_of, listed, rounded};
 
 const ASSUMED_RUN_TIME: Span = Span::from_millis(100);
 const ASSUMED_CPU_TIME: Span = Span::from_millis(10);
@@ -70,10 +70,6 @@ fn add_services(plan: &mut Plan, deployments: Vec<(String, Pool)>, notes: &mut V
                     Import them together with spans, or add flows.";
         notes.push(note.to_owned());
     }
-}
-
-fn letters_of(name: &str) -> String {
-    name.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 /// What the flows ask of a service in a second.

@@ -8,6 +8,7 @@ use tidescale_kernel::Seed;
 use tidescale_policy::{Environment, Spec, Step};
 use tidescale_runner::hybrid::Figures;
 use tidescale_runner::{RunError, sweep};
+use tidescale_workflows::WorkflowEnvironment;
 
 use crate::case::{Case, Task};
 
@@ -24,23 +25,31 @@ pub struct Simulator {
 enum Insides<'a> {
     Hybrid(&'a dyn Inspect),
     Figaro(&'a AutoscaleEnvironment, Observation),
+    Workflows(&'a WorkflowEnvironment),
 }
 
 enum Kind {
     Routing(Box<RoutingEnvironment>),
     Planning(Box<PlanningEnvironment>),
     Autoscaling { environment: Box<AutoscaleEnvironment>, case: sweep::Case, observation: Observation },
+    Workflows(Box<WorkflowEnvironment>),
 }
 
 impl Simulator {
-    pub fn new(Case { case, task }: &Case) -> Result<Self, RunError> {
-        let episodes = || case.episodes().ok_or_else(|| RunError::failed("this case is not of the hybrid problem"));
-        let kind = match *task {
-            Task::Routing(recipe) => Kind::Routing(Box::new(RoutingEnvironment::new(recipe, episodes()?)?)),
-            Task::Planning => Kind::Planning(Box::new(PlanningEnvironment::new(episodes()?)?)),
-            Task::Autoscaling(observation) => {
-                let environment = Box::new(case.figaro_scenario(Seed(0))?.environment(observation)?);
-                Kind::Autoscaling { environment, case: case.clone(), observation }
+    pub fn new(Case { task }: &Case) -> Result<Self, RunError> {
+        let episodes = |case: &sweep::Case| {
+            case.episodes().ok_or_else(|| RunError::failed("this case is not of the hybrid problem"))
+        };
+        let kind = match task {
+            Task::Routing(case, recipe) => Kind::Routing(Box::new(RoutingEnvironment::new(*recipe, episodes(case)?)?)),
+            Task::Planning(case) => Kind::Planning(Box::new(PlanningEnvironment::new(episodes(case)?)?)),
+            Task::Autoscaling(case, observation) => {
+                let environment = Box::new(case.figaro_scenario(Seed(0))?.environment(*observation)?);
+                Kind::Autoscaling { environment, case: case.clone(), observation: *observation }
+            }
+            Task::Workflows(case) => {
+                let case = case.clone();
+                Kind::Workflows(Box::new(WorkflowEnvironment::new(move |seed| case.scenario(seed))))
             }
         };
         Ok(Self { kind, seed: None, is_over: false, reported: None })
@@ -51,6 +60,7 @@ impl Simulator {
             Kind::Routing(environment) => environment.as_ref(),
             Kind::Planning(environment) => environment.as_ref(),
             Kind::Autoscaling { environment, .. } => environment.as_ref(),
+            Kind::Workflows(environment) => environment.as_ref(),
         }
     }
 
@@ -92,12 +102,13 @@ impl Simulator {
         step
     }
 
-    /// What the hybrid problem's hand-written rule would do now.
+    /// What the problem's hand-written rule would do now.
     pub fn rule_action(&self) -> Option<usize> {
         let action = match &self.kind {
             Kind::Routing(environment) => environment.rule_action()?,
             Kind::Planning(environment) => environment.rule_action(),
             Kind::Autoscaling { .. } => return None,
+            Kind::Workflows(environment) => environment.rule_action()?,
         };
         self.spec().actions.leaf(action)
     }
@@ -111,6 +122,7 @@ impl Simulator {
                 Some(problem.moves().iter().map(|made| made.describe(problem.system())).collect())
             }
             Insides::Figaro(..) => None,
+            Insides::Workflows(environment) => Some(environment.action_names()),
         }
     }
 
@@ -119,6 +131,7 @@ impl Simulator {
         let (context, row) = match self.insides() {
             Insides::Hybrid(environment) => environment.observation_names(),
             Insides::Figaro(environment, observation) => observation.names(environment.episode().view().problem()),
+            Insides::Workflows(environment) => environment.observation_names(),
         };
         let numbered = || (0..self.spec().actions.leaves()).map(|action| format!("action {action}")).collect();
         let actions = self.action_names().unwrap_or_else(numbered);
@@ -131,6 +144,7 @@ impl Simulator {
         match self.insides() {
             Insides::Hybrid(environment) => environment.view().to_json(),
             Insides::Figaro(environment, _) => environment.episode().view().to_json(),
+            Insides::Workflows(environment) => environment.state(),
         }
     }
 
@@ -151,21 +165,25 @@ impl Simulator {
                     details["outcome"]["moves"] = decision.moves().iter().map(|made| made.describe(system)).collect();
                 }
             }
+            Insides::Workflows(_) => {}
         }
         details.to_string()
     }
 
     /// The figures of an episode that is over, as JSON.
     pub fn figures(&self) -> Result<String, RunError> {
+        let not_over = || RunError::failed("the episode is not over");
         let outcome = match &self.kind {
             Kind::Routing(environment) => environment.outcome(),
             Kind::Planning(environment) => environment.outcome(),
             Kind::Autoscaling { environment, .. } => {
                 return serde_json::to_string(&environment.episode().figures()).map_err(RunError::failed);
             }
+            Kind::Workflows(environment) => {
+                return serde_json::to_string(&environment.figures().ok_or_else(not_over)?).map_err(RunError::failed);
+            }
         };
-        let outcome = outcome.ok_or_else(|| RunError::failed("the episode is not over"))?;
-        serde_json::to_string(&Figures::from(&outcome)).map_err(RunError::failed)
+        serde_json::to_string(&Figures::from(&outcome.ok_or_else(not_over)?)).map_err(RunError::failed)
     }
 
     fn insides(&self) -> Insides<'_> {
@@ -173,6 +191,7 @@ impl Simulator {
             Kind::Routing(environment) => Insides::Hybrid(environment.as_ref()),
             Kind::Planning(environment) => Insides::Hybrid(environment.as_ref()),
             Kind::Autoscaling { environment, observation, .. } => Insides::Figaro(environment, *observation),
+            Kind::Workflows(environment) => Insides::Workflows(environment),
         }
     }
 
@@ -181,6 +200,7 @@ impl Simulator {
             Kind::Routing(environment) => environment.as_mut(),
             Kind::Planning(environment) => environment.as_mut(),
             Kind::Autoscaling { environment, .. } => environment.as_mut(),
+            Kind::Workflows(environment) => environment.as_mut(),
         }
     }
 }

@@ -20,6 +20,7 @@ SHORT: list[tuple[str, dict[str, Any]]] = [
     ("tidescale/HybridPlanning-v0", {"excerpt": "3min"}),
     ("tidescale/Figaro-v0", {"excerpt": "30min"}),
     ("tidescale/Figaro-v0", {"excerpt": "30min", "observation": "learned", "conditions": {"simulator": "events"}}),
+    ("tidescale/Workflows-v0", {"excerpt": "5s"}),
 ]
 
 

@@ -121,6 +121,15 @@ impl Estimate {
             object.insert(format!("{name}_ci95"), self.half_width.into());
         }
     }
+
+    /// As [`Self::insert_into`], and a whole count is written without a fraction.
+    #[doc(hidden)]
+    pub fn insert_count_into(&self, object: &mut Map<String, Value>, name: &str) {
+        self.insert_into(object, name);
+        if self.mean.fract() == 0.0 {
+            object.insert(name.to_owned(), (self.mean as u64).into());
+        }
+    }
 }
 
 impl From<f64> for Estimate {

@@ -3,6 +3,7 @@
 use tidescale_figaro::{AlwaysMax, Controller, ControllerSettings, Cs4aid, Hpa, Margin, Threshold, Trend};
 use tidescale_files::{InputError, suggest};
 use tidescale_hybrid::{BreakEvenSettings, Scenario, Scheduler};
+use tidescale_workflows::Scheduler as WorkflowScheduler;
 
 use crate::hybrid::Settings;
 
@@ -40,6 +41,10 @@ pub enum Policy {
         /// The policy that it starts from, if it does not start untrained.
         start: Option<&'static str>,
     },
+    /// A rule that places each task of a workflow.
+    WorkflowRule(fn() -> WorkflowScheduler),
+    /// The file of an agent that does.
+    WorkflowAgent(&'static [u8]),
 }
 
 const TABLE: &[(&str, Policy)] = &[
@@ -69,6 +74,12 @@ const TABLE: &[(&str, Policy)] = &[
     ("drl", Policy::Online { start: Some("srl") }),
     ("rrl", Policy::Online { start: None }),
     ("learned-online", Policy::Online { start: Some("learned") }),
+    ("serverless-only", Policy::WorkflowRule(|| WorkflowScheduler::ServerlessOnly)),
+    ("vm-only", Policy::WorkflowRule(|| WorkflowScheduler::VmOnly)),
+    ("static-split", Policy::WorkflowRule(|| WorkflowScheduler::StaticSplit)),
+    ("break-even", Policy::WorkflowRule(|| WorkflowScheduler::BreakEven)),
+    ("critical-path", Policy::WorkflowRule(|| WorkflowScheduler::CriticalPath)),
+    ("h-a2c", Policy::WorkflowAgent(include_bytes!("workflows/data/h-a2c.safetensors"))),
 ];
 
 /// Policies that commands offer or refuse together. Schedulers are the hybrid problem's, and controllers FIGARO's.
@@ -83,6 +94,8 @@ pub enum Group {
     TunableController,
     TrainedController,
     OnlineController,
+    WorkflowRule,
+    WorkflowAgent,
 }
 
 impl Group {
@@ -94,6 +107,8 @@ impl Group {
     /// Every controller.
     pub const CONTROLLERS: &[Self] =
         &[Self::PlainController, Self::TunableController, Self::TrainedController, Self::OnlineController];
+    /// Every scheduler of workflows.
+    pub const WORKFLOW_SCHEDULERS: &[Self] = &[Self::WorkflowRule, Self::WorkflowAgent];
 }
 
 impl Policy {
@@ -107,6 +122,8 @@ impl Policy {
             Self::TunableController(_) => Group::TunableController,
             Self::PaperAgent | Self::LearnedAgent => Group::TrainedController,
             Self::Online { .. } => Group::OnlineController,
+            Self::WorkflowRule(_) => Group::WorkflowRule,
+            Self::WorkflowAgent(_) => Group::WorkflowAgent,
         };
         match groups {
             [] => false,

@@ -28,6 +28,7 @@ pub mod saved_runs;
 pub mod sweep;
 #[doc(hidden)]
 pub mod training;
+pub mod workflows;
 
 pub use error::RunError;
 pub use progress::{Progress, Silent};

@@ -77,6 +77,22 @@ impl Space {
         self.0.keys().try_fold(Point::default(), |point, name| Ok(point.with(name, field(&mut tree, name)?.clone())))
     }
 
+    /// The same space with each range of numbers cut to this share of itself, as near around `point` as its ends allow.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn around(&self, point: &Point, share: f64) -> Self {
+        let cut = |name: &str, range: &Range| {
+            let of_ends = match range {
+                Range::Linear(..) => Range::Linear,
+                Range::Log(..) => Range::Log,
+                Range::Choice(_) | Range::Whole(..) => return None,
+            };
+            let low = (range.coordinate_of(point.0.get(name)?)? - share / 2.0).min(1.0 - share).max(0.0);
+            Some(of_ends(range.value_at(low).as_f64()?, range.value_at((low + share).min(1.0)).as_f64()?))
+        };
+        Self(self.iter().map(|(name, range)| (name.to_owned(), cut(name, range).unwrap_or(range.clone()))).collect())
+    }
+
     pub(crate) fn check(&self) -> Result<(), InputError> {
         if self.0.is_empty() {
             return Err(InputError::new("there is nothing to search", "give at least one setting a range"));

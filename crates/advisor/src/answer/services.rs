@@ -183,8 +183,11 @@ impl PlanAdvice {
             other_usd -= part.monthly_usd;
             other_seconds -= part.time_s;
         }
-        let other_seconds = if other_seconds > 1e-6 * time { other_seconds } else { 0.0 };
-        add("front door, steps and waits", MISSING.to_owned(), other_usd.max(0.0), other_seconds);
+        let beyond_rounding = |rest: f64, whole: f64| if rest > 1e-6 * whole { rest } else { 0.0 };
+        let (other_usd, other_seconds) = (beyond_rounding(other_usd, bill), beyond_rounding(other_seconds, time));
+        if other_usd > 0.0 || other_seconds > 0.0 {
+            add("front door, steps and waits", MISSING.to_owned(), other_usd, other_seconds);
+        }
         table
     }
 

@@ -83,10 +83,13 @@ pub fn advise_plan(question: &Question, progress: &dyn Progress) -> Result<PlanA
     let mut found: Vec<(&str, Vec<&Offer>, Verdict)> = Vec::new();
     for (name, arrangements) in &options {
         let met = found.iter().filter(|(.., verdict)| verdict.trial.meets(application.whole.goal));
-        let ceiling = met.map(|(.., verdict)| verdict.trial.monthly_usd()).fold(f64::INFINITY, f64::min);
+        let cheapest = met.map(|(.., verdict)| verdict.trial.monthly_usd()).fold(f64::INFINITY, f64::min);
         // The plain options are worked out whatever they cost, as yardsticks.
-        let ceiling = if *name == "mixed" { ceiling } else { f64::INFINITY };
-        found.extend(search.best_of(arrangements, ceiling).map(|(offers, verdict)| (*name, offers, verdict)));
+        let best = search.best_of(arrangements, if *name == "mixed" { cheapest } else { f64::INFINITY });
+        let is_functions_again = |(offers, verdict): &(Vec<&Offer>, Verdict)| {
+            offers.iter().all(|offer| offer.kind == FUNCTIONS) && verdict.trial.monthly_usd() >= cheapest
+        };
+        found.extend(best.filter(|best| !is_functions_again(best)).map(|(offers, verdict)| (*name, offers, verdict)));
         progress.advance(1);
     }
 

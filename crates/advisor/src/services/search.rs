@@ -73,6 +73,8 @@ impl<'a> Search<'a> {
         for groups in arrangements.iter().filter(|groups| floor_of(groups) < ceiling) {
             let mut climb =
                 Climb { judge: self.judge, groups, path: path_of(groups), looks: HashMap::new(), probes_left: 0 };
+            // With the safest picks, callers wait least, so that look shows the floor.
+            climb.look_at(&climb.path[climb.path.len() - 1].clone());
             let start = climb.start(case.aim.as_secs_f64()).map_or(f64::INFINITY, |(_, look)| look.monthly_usd);
             climbs.push((start, climb));
         }
@@ -229,11 +231,11 @@ impl<'a> Climb<'a, '_> {
     /// Single swaps that could be part of something cheaper. Within each kind, the nearest in price come first.
     fn probes(&self, base: &Picks) -> Vec<Picks> {
         let cost_of = |group: usize, pick: usize| self.groups[group][pick].cost;
-        let savings: Vec<f64> = (0..base.len()).map(|group| cost_of(group, base[group]) - cost_of(group, 0)).collect();
-        let all_savings: f64 = savings.iter().sum();
+        // This includes what functions pay for waiting on slow services, which a dearer offer for those can save.
+        let most_saved = self.looks[base].monthly_usd - self.floor();
         let mut ranked = Vec::new();
         for (group, offers) in self.groups.iter().enumerate() {
-            let dearest = cost_of(group, base[group]) + all_savings - savings[group];
+            let dearest = cost_of(group, base[group]).max(cost_of(group, 0) + most_saved);
             for (pick, offer) in
                 offers.iter().enumerate().filter(|&(pick, it)| pick != base[group] && it.cost <= dearest)
             {

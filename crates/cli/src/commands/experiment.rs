@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use clap::{Args, ValueEnum};
-use tidescale_experiments::{StudyResult, figaro, hybrid};
+use tidescale_experiments::{StudyResult, figaro, hybrid, workflows};
 use tidescale_files::Output;
 use tidescale_kernel::Seed;
 use tidescale_runner::RunError;
@@ -38,6 +38,8 @@ enum Study {
     Hybrid,
     /// FIGARO: DQN autoscaling over edge, cloud and FaaS
     Figaro,
+    /// Scheduling each task of a workflow over functions and VMs
+    Workflows,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Ending, RunError> {
@@ -47,12 +49,14 @@ pub fn run(arguments: &Arguments) -> Result<Ending, RunError> {
     let (usual, results) = match arguments.name {
         Study::Hybrid => (Path::new("results/hybrid"), hybrid::study_results()),
         Study::Figaro => (Path::new("results/figaro"), figaro::study_results()),
+        Study::Workflows => (Path::new("results/workflows"), workflows::study_results()),
     };
     if flags.out.is_none() && !flags.overwrite && usual.join(StudyResult::FILE_NAME).exists() {
         // First, so that bad input moves nothing.
         match arguments.name {
             Study::Hybrid => hybrid::check_study(&options)?,
             Study::Figaro => figaro::check_study(&options)?,
+            Study::Workflows => workflows::check_study(&options)?,
         }
         let earlier = Output::new(false, arguments.study.inputs()).move_aside(usual)?;
         terminal::tell(&format!("The earlier result is now {}", earlier.display()));
@@ -61,6 +65,7 @@ pub fn run(arguments: &Arguments) -> Result<Ending, RunError> {
     let result = match arguments.name {
         Study::Hybrid => hybrid::run_study(&options, &folder, &Bar::for_long_work())?,
         Study::Figaro => figaro::run_study(&options, &folder, &Bar::for_long_work())?,
+        Study::Workflows => workflows::run_study(&options, &folder, &Bar::for_long_work())?,
     };
     output.publish()?;
     if flags.json {

@@ -1,4 +1,4 @@
-//! Plans with flows under `replay` and `advise --app`.
+//! Plans with flows under `replay`, `advise --app` and `compare --app`.
 
 use std::fs;
 
@@ -74,4 +74,24 @@ fn flags_and_plans_that_cannot_apply_are_refused() {
 
     let (_folder, path) = folder_with(&format!("{PLAN}next = \"page\""));
     assert!(refusal(&["replay", &path("plan.toml")]).contains("can never end"));
+}
+
+#[test]
+fn schedulers_are_compared_on_a_plan_s_flows() {
+    let (_folder, path) = folder_with(PLAN);
+    let asked = ["compare", "--app", &path("plan.toml"), "--scale", "20", "--duration", "5m", "--seeds", "2"];
+    let answer = json(&[&asked[..], &["--baseline", "critical-path", "--out", &path("out")]].concat());
+    let policies = answer["policies"].as_array().unwrap();
+    let names: Vec<_> = policies.iter().map(|policy| policy["name"].as_str().unwrap()).collect();
+    assert_eq!(names, ["serverless-only", "vm-only", "static-split", "break-even", "critical-path", "h-a2c"]);
+    assert!(policies.iter().all(|policy| policy["completed"] == policies[0]["arrived"]));
+    assert!(policies[5]["objective"].as_f64() < policies[0]["objective"].as_f64());
+    assert_eq!(answer["differences"].as_array().unwrap().len(), 5);
+    assert!(fs::read_to_string(path("out/runs.csv")).unwrap().starts_with("policy,seed,arrived"));
+
+    let with = |flags: &[&str]| refusal(&[&asked[..], flags].concat());
+    assert!(with(&["--policies", "spock"]).contains("no scheduler of workflows named `spock`"));
+    assert!(with(&["--cloud", "gcp"]).contains("--cloud would have no effect"));
+    fs::write(path("mine.toml"), "\nvm_type = 'c6a.larg'").unwrap();
+    assert!(with(&["--config", &path("mine.toml")]).contains("mine.toml, line 2, `vm_type`"));
 }

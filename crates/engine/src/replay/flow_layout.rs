@@ -69,8 +69,12 @@ impl FlowLayout {
 
     /// Which service follows which in the flow at `place`.
     pub fn edges(&self, place: usize) -> Vec<Edge> {
-        let stream = Seed(0).stream("edges");
-        Flows::new(Arc::clone(&self.stages), self.graph.entries.clone(), stream, None).edges(FlowId(place as u32))
+        self.for_sampling().edges(FlowId(place as u32))
+    }
+
+    /// Flows that draw the same sample every time.
+    pub fn for_sampling(&self) -> Flows {
+        Flows::new(Arc::clone(&self.stages), self.graph.entries.clone(), Seed(0).stream("sample"), None)
     }
 
     /// The engine's flows for one run. `places` has the place in the plan of each pool of the model.

@@ -92,11 +92,16 @@ impl Layout {
             pools.push((name.clone(), supply));
         }
         let has_instances = |demand: &Demand| demand.pools.iter().any(|&place| !plan.pools[place].is_functions());
-        for demand in demands.iter().filter(|demand| demand.stated_cpu_share.is_none() && has_instances(demand)) {
-            notes.push(format!(
-                "{} has no `cpu_time`, so on an instance it computes for all of its run time.",
-                demand.name
-            ));
+        let unstated = demands.iter().filter(|demand| demand.stated_cpu_share.is_none() && has_instances(demand));
+        match unstated.map(|demand| demand.name.as_str()).collect::<Vec<_>>()[..] {
+            [] => {}
+            [only] => {
+                notes.push(format!("{only} has no `cpu_time`, so on an instance it computes for all of its run time."))
+            }
+            ref several => notes.push(format!(
+                "These have no `cpu_time`, so on an instance they compute for all of their run time: {}.",
+                several.join(", ")
+            )),
         }
         Ok(Self { demands, pools, door, door_prices: prices, flows })
     }

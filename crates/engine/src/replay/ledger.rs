@@ -1,11 +1,12 @@
 //! When the meters are read while a replay runs, and the outcome that the readings give.
 
+use tidescale_cloud::Charges;
 use tidescale_kernel::{Span, Time};
 
 use super::consumption::PriceList;
 use super::layout::{Layout, Supply};
 use super::meters::{Engine, Reading};
-use super::{Bin, MonthBasis, Outcome, PoolBin, PoolOutcome, ServiceOutcome, Tally};
+use super::{Bin, Consumption, MonthBasis, Outcome, PoolBin, PoolOutcome, ServiceOutcome, Tally};
 
 const MINUTE: Span = Span::from_secs(60);
 const HOUR: Span = Span::from_secs(3_600);
@@ -78,6 +79,16 @@ impl Ledger {
         }
         readings.last = reading;
         self.readings = Some(readings);
+    }
+
+    pub fn charges_so_far(&self, engine: &mut Engine) -> Charges {
+        let Some(readings) = &self.readings else { return Charges::default() };
+        let mut reading = Reading::of(engine, &self.layout, engine.now());
+        if reading.at > self.horizon {
+            let later = std::mem::replace(&mut reading, readings.last.clone());
+            reading.take_requests_from(&later);
+        }
+        self.layout.prices_at(&Consumption::default()).charge(&reading.consumption_since(&readings.first))
     }
 
     /// After the engine has finished.

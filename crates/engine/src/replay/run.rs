@@ -1,5 +1,6 @@
 //! One run of a replay, with its scalers and its meters.
 
+use tidescale_cloud::Charges;
 use tidescale_kernel::{Seed, Time};
 
 use super::layout::Start;
@@ -56,6 +57,11 @@ impl Run {
     /// The route to the pool at `place` in a service's own list, from which a call does not overflow.
     pub fn route_to(&self, service: ServiceId, place: usize) -> Option<RouteId> {
         self.direct_routes.get(service.0 as usize)?.get(place).copied()
+    }
+
+    /// What has been used up to now, at the prices of the first tier.
+    pub fn charges_so_far(&mut self) -> Charges {
+        self.ledger.charges_so_far(&mut self.engine)
     }
 
     /// After the end of the run.

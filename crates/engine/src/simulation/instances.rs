@@ -136,6 +136,15 @@ impl InstancePool {
         &self.fleet
     }
 
+    /// The calls that are in their CPU part on an instance with shared CPUs.
+    #[inline]
+    pub fn computing(&self, id: VmId) -> f64 {
+        match self.instances.get(id.0 as usize).map(|instance| &instance.processor) {
+            Some(Processor::Shared(shared)) => shared.count(),
+            _ => 0.0,
+        }
+    }
+
     /// The vCPU-seconds of work done by `now`, which is not after the next event.
     pub fn cpu_seconds(&self, now: Time) -> f64 {
         self.instances.iter().map(|instance| instance.processor.used_nanos(now)).sum::<f64>() / 1e9

@@ -22,8 +22,8 @@ pub use call::{Call, DropCause, Observer, PoolId, Served, ServiceId};
 pub use dispatch::Dispatch;
 use flows::{Action, Seat, TaskId};
 pub use flows::{
-    Branches, Deployments, Edge, Entry, FlowId, Flows, Link, Links, Location, Network, Part, Partition, Partitions,
-    ReadyCall, Stage, StageId, Work,
+    Branches, Deployments, Edge, EndedRequest, Entry, FlowId, Flows, Link, Links, Location, Network, Part, Partition,
+    Partitions, ReadyCall, SampledCall, SampledRequest, Stage, StageId, Timing, Work,
 };
 pub use functions::FunctionHost;
 pub use instances::{InstancePool, InstanceRules, Sample};
@@ -192,6 +192,11 @@ impl<R: Iterator<Item = Call>, O: Observer> Engine<R, O> {
     #[inline]
     pub fn pools(&self) -> &[Pool] {
         &self.pools
+    }
+
+    #[inline]
+    pub fn first_pool_of(&self, route: RouteId) -> PoolId {
+        self.routes[route.0 as usize].pools[0]
     }
 
     /// The containers of a pool of functions as they are at `time`, which is from now until the next event.

@@ -194,7 +194,7 @@ impl Shared {
     }
 
     #[inline]
-    fn count(&self) -> f64 {
+    pub fn count(&self) -> f64 {
         f64::from(self.jobs.len() as u32)
     }
 }

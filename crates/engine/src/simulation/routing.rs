@@ -188,6 +188,6 @@ impl<R: Iterator<Item = Call>, O: Observer> Engine<R, O> {
 
     #[inline]
     fn group_of_route(&self, id: RouteId) -> usize {
-        self.group_of[self.routes[id.0 as usize].pools[0].0 as usize]
+        self.group_of[self.first_pool_of(id).0 as usize]
     }
 }

@@ -22,6 +22,7 @@ mod workloads;
 pub use agent::Agent;
 #[doc(hidden)]
 pub use break_even_search::tune_on;
+pub(crate) use settings::TraceFiles;
 #[doc(hidden)]
 pub use single_run::training_results;
 pub use single_run::{TrainingSummary, policy_file_name, train};
@@ -29,4 +30,5 @@ pub use study::run_study;
 #[doc(hidden)]
 pub use study::{check_study, study_results};
 pub use tidescale_comparisons::hybrid::ComparisonReport;
+pub(crate) use traffic::{Split, Traffic};
 pub use tuning::{Tuned, tune};

@@ -50,7 +50,7 @@ pub(super) struct AblationStep {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct TraceFiles {
+pub(crate) struct TraceFiles {
     pub(super) azure_prefix: String,
     pub(super) skip_folders: Vec<String>,
     pub(super) wikipedia_series: SeriesFile,

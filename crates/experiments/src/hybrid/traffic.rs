@@ -19,14 +19,14 @@ const MOST_DAYS: usize = 2000;
 const FEWEST_SERIES_HOURS: u64 = 1100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Split {
+pub(crate) enum Split {
     Training,
     Validation,
     Test,
 }
 
 #[derive(Debug)]
-pub(super) struct Traffic {
+pub(crate) struct Traffic {
     /// Days of single functions, by split: three, one and one of every five groups of twins.
     days: [Vec<RateCurve>; 3],
     /// A long hourly series, by split: its first 50 %, the next 15 % and the last 35 %.
@@ -34,11 +34,11 @@ pub(super) struct Traffic {
     /// One hour at full resolution. It serves only for testing.
     pub(super) hour: Workload,
     /// Empty when the traffic is synthetic.
-    pub(super) files: Vec<PathBuf>,
+    pub(crate) files: Vec<PathBuf>,
 }
 
 impl Traffic {
-    pub(super) fn load(folder: Option<&Path>, names: &TraceFiles) -> Result<Self, InputError> {
+    pub(crate) fn load(folder: Option<&Path>, names: &TraceFiles) -> Result<Self, InputError> {
         let Some(folder) = folder else {
             return Self::split(stand_ins::days()?, &stand_ins::series()?, stand_ins::hour()?, Vec::new());
         };
@@ -89,22 +89,22 @@ impl Traffic {
         Self::split(days, &series, hour, files).map_err(|error| error.in_file(folder))
     }
 
-    pub(super) fn is_synthetic(&self) -> bool {
+    pub(crate) fn is_synthetic(&self) -> bool {
         self.files.is_empty()
     }
 
     /// Changes with the traffic that agents learn from, so that a checkpoint or journal of other traffic is not resumed.
-    pub(super) fn fingerprint(&self) -> u64 {
+    pub(crate) fn fingerprint(&self) -> u64 {
         let days = self.days.iter().flatten().map(RateCurve::requests);
         let totals = days.chain(self.series.iter().map(Workload::expected_requests));
         totals.fold(Seed(0), |seed, requests| seed.child("traffic", requests.round() as u64)).0
     }
 
-    pub(super) fn days(&self, split: Split) -> &[RateCurve] {
+    pub(crate) fn days(&self, split: Split) -> &[RateCurve] {
         &self.days[split as usize]
     }
 
-    pub(super) fn series(&self, split: Split) -> &Workload {
+    pub(crate) fn series(&self, split: Split) -> &Workload {
         &self.series[split as usize]
     }
 

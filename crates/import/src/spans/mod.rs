@@ -14,7 +14,7 @@ use tidescale_engine::{Dispatch, Flow, Plan, Pool, Service};
 use tidescale_files::InputError;
 use tidescale_kernel::Span;
 
-use crate::{free_name, rounded};
+use crate::{free_name, letters_of, listed, rounded};
 use calls::{Call, Request};
 use record::OperationId;
 pub(crate) use record::Spans;
@@ -61,11 +61,23 @@ pub(crate) fn plan_of(mut spans: Spans, sampling: Option<f64>, notes: &mut Vec<S
     for name in plan.steps.values().filter_map(|step| step.service.clone()) {
         plan.services.entry(name).or_insert_with(Service::default).pools = vec![POOL.to_owned()];
     }
+    notes.extend(note_on_like_names(&plan));
     plan.pools.insert(POOL.to_owned(), room_for(&requests, seconds, notes));
     if requests.iter().any(|request| request.call.duration() > LONGEST_BEHIND_A_DOOR) {
         plan.front_door = Some(Door::None);
     }
     Ok(plan)
+}
+
+fn note_on_like_names(plan: &Plan) -> Option<String> {
+    let mut by_letters: IndexMap<String, Vec<&String>> = IndexMap::new();
+    for name in plan.services.keys() {
+        by_letters.entry(letters_of(name)).or_default().push(name);
+    }
+    let alike: Vec<&String> = by_letters.into_values().filter(|names| names.len() > 1).flatten().collect();
+    (!alike.is_empty()).then(|| {
+        format!("These differ only in case or punctuation, and are taken as different services: {}.", listed(alike))
+    })
 }
 
 /// From the first start to the last and one gap more, or a second if that is longer.

@@ -197,3 +197,22 @@ fn names_stay_text_in_the_plan_and_its_comments() {
     let plan = imported(&[&jaeger(&[(1, 1, 0, name, name, 0, 10)], &Value::Null)]).plan;
     assert_eq!(plan.services.keys().collect::<Vec<_>>(), [name]);
 }
+
+#[test]
+fn grouped_thousands_give_the_same_times_or_are_refused() {
+    let with_times = |separator: &str, start: &str, end: &str| {
+        let header = ["trace_id", "span_id", "parent_id", "service", "operation", "start_ms", "end_ms"];
+        [header, ["t", "a", "", "web", "page", start, end]].map(|row| row.join(separator)).join("\n")
+    };
+    for (separator, start, end) in [(",", "\"1,200\"", "\"1,250\""), (";", "1.200", "1.250,0"), (";", "1 200", "1 250")]
+    {
+        assert_eq!(own_ms(&imported(&[&with_times(separator, start, end)]).plan, "web-page"), 50.0, "{start}");
+    }
+    assert!(refusal(&[&with_times(";", "1.200", "1.250")]).contains("decimals or for thousands"));
+}
+
+#[test]
+fn services_that_are_named_nearly_alike_are_pointed_out() {
+    let spans = "trace_id,span_id,parent_id,service,start_ms,end_ms\n1,a,,web,0,5\n2,a,,WEB,7,9";
+    assert_notes(&imported(&[spans]), "different services: web, WEB");
+}

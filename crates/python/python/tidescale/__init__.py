@@ -11,11 +11,11 @@ True
 
 import gymnasium
 
-from tidescale._environments import Env, FigaroEnv, PlanningEnv, RoutingEnv
+from tidescale._environments import Env, FigaroEnv, PlanningEnv, RoutingEnv, WorkflowEnv
 from tidescale._evaluation import Estimate, Evaluation, Policy, evaluate
 from tidescale._export import export
 from tidescale._native import __version__
-from tidescale._vector import FigaroVectorEnv, PlanningVectorEnv, RoutingVectorEnv, VectorEnv
+from tidescale._vector import FigaroVectorEnv, PlanningVectorEnv, RoutingVectorEnv, VectorEnv, WorkflowVectorEnv
 
 __all__ = [
     "Env",
@@ -29,12 +29,21 @@ __all__ = [
     "RoutingEnv",
     "RoutingVectorEnv",
     "VectorEnv",
+    "WorkflowEnv",
+    "WorkflowVectorEnv",
     "__version__",
     "evaluate",
     "export",
 ]
 
-for _name, _stem in [("HybridRouting-v0", "Routing"), ("HybridPlanning-v0", "Planning"), ("Figaro-v0", "Figaro")]:
+_STEMS = {
+    "HybridRouting-v0": "Routing",
+    "HybridPlanning-v0": "Planning",
+    "Figaro-v0": "Figaro",
+    "Workflows-v0": "Workflow",
+}
+
+for _name, _stem in _STEMS.items():
     gymnasium.register(
         f"tidescale/{_name}", entry_point=f"tidescale:{_stem}Env", vector_entry_point=f"tidescale:{_stem}VectorEnv"
     )

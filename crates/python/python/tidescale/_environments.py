@@ -16,7 +16,7 @@ Observation = NDArray[np.float32]
 
 
 class Env(gymnasium.Env[Observation, np.int64], EzPickle):
-    """What the three environments share.
+    """What the environments share.
 
     `reset(seed=n)` gives the requests that the built-in policies meet under seed n. `info` holds
     `action_mask`, the simulated `elapsed_s`, the `seed`, the `state` in real units and the step's `outcome`, unless
@@ -119,6 +119,18 @@ class FigaroEnv(Env):
     ) -> None:
         EzPickle.__init__(self, observation=observation, step_info=step_info, **keys)
         super().__init__("autoscaling", observation, step_info, keys)
+
+
+class WorkflowEnv(Env):
+    """Sends each task of a workflow to a function or a VM. Without a `plan`, each seed has its own synthetic graph."""
+
+    def __init__(self, *, step_info: bool = True, **keys: Any) -> None:
+        EzPickle.__init__(self, step_info=step_info, **keys)
+        super().__init__("workflows", "", step_info, keys)
+
+    def rule_action(self) -> int | None:
+        """What `critical-path` would do now."""
+        return self._simulator.rule_action()
 
 
 def core_of(env: gymnasium.Env[Any, Any]) -> Env:

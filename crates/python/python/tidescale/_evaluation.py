@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from tidescale import _native
 from tidescale._conversion import read_figures
-from tidescale._environments import Env, FigaroEnv, core_of
+from tidescale._environments import Env, FigaroEnv, WorkflowEnv, core_of
 from tidescale._files import StrPath, new_file
 
 Policy = Callable[[Any, NDArray[np.bool_]], Any]
@@ -91,6 +91,8 @@ class Evaluation:
         """Writes the Python policies' runs, for `--runs` of `tidescale compare` or `tidescale autoscale`."""
         if self._origin is None or not self._origin.timelines:
             raise ValueError("there is no run of a Python policy to save")
+        if isinstance(self._origin.env, WorkflowEnv):
+            raise ValueError("no command reads saved runs of workflows; use `runs`, or `export` a network")
         is_figaro = isinstance(self._origin.env, FigaroEnv)
         # Its figures depend on the traffic and on every setting, so a command can tell whether it has the same.
         witness = "cs4aid" if is_figaro else "spock"

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tidescale import _native
 from tidescale._conversion import read_details, read_figures
-from tidescale._environments import Env, FigaroEnv, Observation, PlanningEnv, RoutingEnv
+from tidescale._environments import Env, FigaroEnv, Observation, PlanningEnv, RoutingEnv, WorkflowEnv
 
 
 class VectorEnv(gymnasium.vector.VectorEnv[Observation, ArrayLike, NDArray[Any]]):
@@ -96,3 +96,9 @@ class FigaroVectorEnv(VectorEnv):
     """Many of `FigaroEnv`."""
 
     _single = FigaroEnv
+
+
+class WorkflowVectorEnv(VectorEnv):
+    """Many of `WorkflowEnv`."""
+
+    _single = WorkflowEnv

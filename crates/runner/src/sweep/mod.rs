@@ -30,6 +30,8 @@ mod plan;
 mod record;
 mod shard;
 
+#[doc(hidden)]
+pub use case::WorkflowCase;
 pub use case::{Case, Problem};
 pub use dask::Dask;
 pub use execution::{Execution, Tally};

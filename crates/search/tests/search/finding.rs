@@ -76,3 +76,10 @@ fn empty_and_reversed_ranges_are_refused() {
         assert!(error.to_string().starts_with("`x`"), "{error}");
     }
 }
+
+#[test]
+fn a_space_is_narrowed_around_a_point_and_within_its_ends() {
+    let space = Space::new().linear("x", 0.0, 10.0).log("y", 1.0, 10_000.0).whole("n", 1, 9);
+    let point = Point::default().with("x", 9.0).with("y", 100.0).with("n", 2);
+    assert_eq!(space.around(&point, 0.5), Space::new().linear("x", 5.0, 10.0).log("y", 10.0, 1_000.0).whole("n", 1, 9));
+}

@@ -11,7 +11,7 @@ use tidescale_kernel::Span;
 
 use super::dates::{OrderShown, epoch_unit, order_shown, parse_date, parse_units};
 use super::notes::quoted;
-use super::numbers::{is_missing, parse_number, parse_span, split_suffix};
+use super::numbers::{SPACES, is_missing, parse_number, parse_span, split_suffix};
 use super::source::{BUFFER_BYTES, Source, bad_json};
 use super::table::{Delimited, Separator};
 use super::words::Words;
@@ -171,8 +171,8 @@ impl Sheet<'_> {
 
     /// A date with its time, or a time since 1970, in nanoseconds since then.
     pub fn instant(&self, column: usize) -> Result<i64, InputError> {
-        let text = self.text(column);
-        let Ok(number) = text.replacen(',', ".", 1).parse::<f64>() else {
+        let text = self.without_grouping(self.text(column))?;
+        let Ok(number) = text.parse::<f64>() else {
             return Ok(parse_date(&text, self.order_for(&text, column)?)?.nanos);
         };
         if text.contains(['e', 'E']) {
@@ -185,6 +185,16 @@ impl Sheet<'_> {
             return Err(InputError::new(cause, "end the column's name with the unit, as in start_ms"));
         };
         parse_units(&text, unit)
+    }
+
+    /// A number with a decimal point and no thousands separators. It stays text, as a float would lose nanoseconds.
+    fn without_grouping<'t>(&self, text: Cow<'t, str>) -> Result<Cow<'t, str>, InputError> {
+        let is_plain = text.bytes().all(|byte| byte.is_ascii_digit());
+        if is_plain || [Decimal::Point, Decimal::Comma].iter().all(|&mark| parse_number(&text, mark).is_none()) {
+            return Ok(text);
+        }
+        let grouping = if self.decimal_for(&text)? == Decimal::Comma { '.' } else { ',' };
+        Ok(text.replace(SPACES, "").replace(grouping, "").replace(',', ".").into())
     }
 
     /// Where both marks give a number, as for 1,234, other cells decide.
@@ -201,10 +211,14 @@ impl Sheet<'_> {
             let in_row = |cells: &[String]| cells.iter().find_map(|cell| shown(split_suffix(cell).0));
             *self.decimal.get_or_init(|| self.find_in_rows(in_row))
         };
-        let has_commas_between = self.separator == Separator::Byte(b',');
-        let usual = (has_commas_between || !digits.contains(',')).then_some(Decimal::Point);
+        let usual = match self.separator {
+            Separator::Byte(b',') => Some(Decimal::Point),
+            // Where semicolons are usual, so are points between thousands.
+            Separator::Byte(b';') => None,
+            _ => (!digits.contains(',')).then_some(Decimal::Point),
+        };
         shown(digits).or_else(of_others).or(usual).ok_or_else(|| {
-            let cause = format!("the comma in {} may mark decimals or thousands", quoted(digits));
+            let cause = format!("the mark in {} may stand for decimals or for thousands", quoted(digits));
             InputError::new(cause, "write numbers as 1234.5")
         })
     }

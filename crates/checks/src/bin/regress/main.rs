@@ -3,6 +3,7 @@
 mod figaro;
 mod figure;
 mod hybrid;
+mod workflows;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -17,7 +18,8 @@ use figure::Figure;
 
 type Suite = fn() -> Result<Vec<Figure>, RunError>;
 
-const SUITES: [(&str, Suite); 2] = [("hybrid", hybrid::figures), ("figaro", figaro::figures)];
+const SUITES: [(&str, Suite); 3] =
+    [("hybrid", hybrid::figures), ("figaro", figaro::figures), ("workflows", workflows::figures)];
 
 #[derive(Parser)]
 #[command(name = "cargo xtask regress")]

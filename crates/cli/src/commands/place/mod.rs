@@ -16,7 +16,7 @@ use tidescale_runner::RunError;
 
 use self::answer::Answer;
 use crate::commands::Ending;
-use crate::flags::{OutputFlags, without_effect};
+use crate::flags::{OutputFlags, first_given, without_effect};
 use crate::terminal::{print, print_json, printable, tell};
 
 const DEFAULT_TIME_LIMIT: Span = Span::from_secs(5);
@@ -120,8 +120,8 @@ impl Arguments {
             ("--optimiser", self.optimiser.is_some()),
             ("--seed", self.seed.is_some()),
         ];
-        match flags.into_iter().find(|&(_, is_given)| is_given) {
-            Some((flag, _)) if self.evaluate.is_some() && self.output.out.is_none() => {
+        match first_given(flags) {
+            Some(flag) if self.evaluate.is_some() && self.output.out.is_none() => {
                 Err(without_effect(flag, "--evaluate searches for nothing", "add --out for a curve of costs"))
             }
             _ => Ok(()),

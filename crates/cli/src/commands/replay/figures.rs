@@ -164,7 +164,7 @@ impl Runs {
 
     pub fn pool_json(&self, (place, name): (usize, &String)) -> Value {
         let mut object = named(name);
-        insert_count(&mut object, "requests", self.estimate(|run| run.pools[place].requests));
+        self.estimate(|run| run.pools[place].requests).insert_count_into(&mut object, "requests");
         for (key, field) in OF_A_POOL {
             self.estimate(|run| field(&run.pools[place])).insert_into(&mut object, key);
         }
@@ -173,7 +173,7 @@ impl Runs {
 
     pub fn insert_figures(&self, object: &mut Map<String, Value>, of: impl Fn(&Run) -> &Figures) {
         for (key, field) in COUNTS {
-            insert_count(object, key, self.estimate(|run| field(of(run))));
+            self.estimate(|run| field(of(run))).insert_count_into(object, key);
         }
         for (key, field) in TIMES {
             self.estimate(|run| field(of(run))).insert_into(object, key);
@@ -183,12 +183,4 @@ impl Runs {
 
 pub fn named(name: &str) -> Map<String, Value> {
     Map::from_iter([("name".to_owned(), name.into())])
-}
-
-/// A whole count is written without a fraction.
-fn insert_count(object: &mut Map<String, Value>, key: &str, count: Estimate) {
-    count.insert_into(object, key);
-    if count.mean.fract() == 0.0 {
-        object.insert(key.to_owned(), (count.mean as u64).into());
-    }
 }

@@ -180,7 +180,7 @@ impl Answer {
     fn notes(&self) -> Vec<String> {
         let own = [
             "Times from an entry are end to end, with the network. Run times are exponential, and each instance serves \
-             its own queue in order, as the formulas assume.",
+             its own queue in order. So where short and long partitions share one, the short ones take longer than the formulas say.",
             "The cost is the placement's own at the traffic's mean rate, in the system's prices.",
         ];
         [own.map(String::from).into(), self.system.notes().to_vec(), self.trace.notes()].concat()

@@ -65,6 +65,9 @@ impl Flows {
         drawing.sequence(&self.entries[flow.0 as usize].stages, Place { parent: root, caller: NOWHERE }, 0..0);
         let fits = !drawing.is_full();
         let transitions = drawing.transitions;
+        if self.is_steered {
+            request.schedule(&self.stages, self.entries[flow.0 as usize].step_delay);
+        }
         self.tasks_in_flight += request.tasks.len();
         if fits && self.requests_in_flight() <= MOST_REQUESTS_IN_FLIGHT {
             return Some((id, transitions));

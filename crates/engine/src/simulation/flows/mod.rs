@@ -4,23 +4,25 @@
 //! deployment meets the same requests.
 
 mod drawing;
-mod edges;
 mod links;
 mod partitions;
 mod progress;
 mod request;
+mod sample;
+mod timing;
 
 use std::sync::Arc;
 
 use tidescale_kernel::{Span, Stream, Time};
 
 use super::{Call, PoolId, RunTimes, ServiceId};
-pub use edges::Edge;
 pub use links::{Link, Links};
 pub use partitions::{Deployments, Network, Partition, Partitions};
 pub(super) use progress::Action;
 use request::{NOWHERE, Request};
 pub(super) use request::{Seat, TaskId};
+pub use sample::{Edge, SampledCall, SampledRequest};
+pub use timing::Timing;
 
 /// A place in [`Flows::stages`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,12 +98,23 @@ pub struct ReadyCall {
     pub flow: FlowId,
     pub stage: StageId,
     pub service: ServiceId,
-    /// When its request arrived.
-    pub request_arrival: Time,
+    /// When it would have been ready with no queue, cold start or transfer before it.
+    pub due: Time,
     /// Tells its request from the others in flight.
     pub request: u32,
     /// Whether a caller holds a slot for it.
     pub is_synchronous: bool,
+}
+
+/// A request of a steered flow that is over.
+#[derive(Clone, Copy, Debug)]
+pub struct EndedRequest {
+    /// As in [`ReadyCall`]. None for one that was lost on arrival.
+    pub request: Option<u32>,
+    /// Its response time with no queue, cold start or transfer.
+    pub ideal: Span,
+    /// None if it got no answer.
+    pub response_time: Option<Span>,
 }
 
 /// The flows of a model, and their requests in flight.
@@ -126,6 +139,8 @@ pub struct Flows {
     /// The tasks that can start more of their branches now.
     agenda: Vec<u32>,
     ready: Option<TaskId>,
+    /// Kept only while steered, until they are taken.
+    ended: Vec<EndedRequest>,
 }
 
 impl Stage {
@@ -163,6 +178,7 @@ impl Flows {
             tasks_in_flight: 0,
             agenda: Vec::new(),
             ready: None,
+            ended: Vec::new(),
         }
     }
 
@@ -175,7 +191,7 @@ impl Flows {
             flow: request.flow,
             stage: StageId(task.stage),
             service: self.stages[task.stage as usize].work.as_ref()?.service,
-            request_arrival: request.arrival,
+            due: request.arrival + request.timings[id.task as usize].start,
             request: id.request,
             is_synchronous: task.caller != NOWHERE,
         })

@@ -3,7 +3,7 @@
 use tidescale_kernel::Span;
 
 use super::request::{NOWHERE, Request, Seat, TaskId};
-use super::{FlowId, Flows, Part, StageId};
+use super::{EndedRequest, FlowId, Flows, Part, StageId};
 use crate::simulation::{Call, Engine, Event, Observer, Preference, RouteId, ServiceId};
 
 /// What a task does next, in this order.
@@ -28,6 +28,9 @@ impl<R: Iterator<Item = Call>, O: Observer> Engine<R, O> {
         self.observer.began(flow, self.now);
         let flows = flows(&mut self.flows);
         let Some((request, transitions)) = flows.draw(flow, arrival) else {
+            if flows.is_steered {
+                flows.ended.push(EndedRequest { request: None, ideal: Span::ZERO, response_time: None });
+            }
             return self.observer.lost(flow, self.now);
         };
         if flows.entries[flow.0 as usize].is_orchestrated {
@@ -42,6 +45,11 @@ impl<R: Iterator<Item = Call>, O: Observer> Engine<R, O> {
         let Some(call) = flows.ready.take().and_then(|id| flows.call_of(id, self.now)) else { return };
         self.observer.arrived(&call);
         self.follow(call, route.unwrap_or(self.services[call.service.0 as usize].route), preference);
+    }
+
+    /// The requests of a steered flow that have ended since the last call of this.
+    pub fn take_ended(&mut self) -> impl Iterator<Item = EndedRequest> {
+        flows(&mut self.flows).ended.drain(..)
     }
 
     pub(in crate::simulation) fn make_ready(&mut self, id: TaskId) {
@@ -136,10 +144,7 @@ impl<R: Iterator<Item = Call>, O: Observer> Engine<R, O> {
         let request = &flows.requests[id.request as usize];
         let task = &request.tasks[id.task as usize];
         let Some(stage) = flows.stages.get(task.stage as usize) else { return Some((id.task, Action::Branch)) };
-        let mut delay = stage.wait;
-        if task.caller == NOWHERE && (stage.work.is_some() || delay > Span::ZERO) {
-            delay += flows.entries[request.flow.0 as usize].step_delay;
-        }
+        let delay = task.delay(stage, flows.entries[request.flow.0 as usize].step_delay);
         self.pause(id, delay, Action::Call)
     }
 
@@ -229,6 +234,10 @@ impl<R: Iterator<Item = Call>, O: Observer> Engine<R, O> {
                     stretch.time,
                 );
             }
+        }
+        if flows.is_steered {
+            let response_time = (!request.has_failed).then(|| self.now - request.arrival);
+            flows.ended.push(EndedRequest { request: Some(id.request), ideal: request.timings[0].end, response_time });
         }
         flows.agenda.clear();
         flows.release(id.request);

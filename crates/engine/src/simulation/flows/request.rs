@@ -6,7 +6,7 @@ use tidescale_cloud::{Container, VmId};
 use tidescale_kernel::{Span, Time};
 
 use super::partitions::Passage;
-use super::{FlowId, Location, Part, StageId};
+use super::{FlowId, Location, Part, Stage, StageId, Timing};
 use crate::simulation::{PoolId, ServiceId};
 
 /// Stands for no task, stage or stretch.
@@ -46,6 +46,8 @@ pub(super) struct Request {
     /// The tasks whose output others take.
     pub sources: Vec<u32>,
     pub stretches: Vec<Stretch>,
+    /// By task; empty unless steered.
+    pub timings: Vec<Timing>,
     /// The stretch that ended last, which all that starts now has waited for.
     pub latest: u32,
     pub has_failed: bool,
@@ -101,6 +103,15 @@ impl Seat {
     }
 }
 
+impl Task {
+    /// The time before its call. Only what no caller waits for is a step of its own, with the delay of one.
+    #[inline]
+    pub fn delay(&self, stage: &Stage, step_delay: Span) -> Span {
+        let is_a_step = self.caller == NOWHERE && (stage.work.is_some() || stage.wait > Span::ZERO);
+        if is_a_step { stage.wait + step_delay } else { stage.wait }
+    }
+}
+
 impl Request {
     pub fn new() -> Self {
         Self {
@@ -109,6 +120,7 @@ impl Request {
             tasks: Vec::new(),
             sources: Vec::new(),
             stretches: Vec::new(),
+            timings: Vec::new(),
             latest: NOWHERE,
             has_failed: false,
             met_cold_start: false,

@@ -14,7 +14,7 @@ use tidescale_runner::{Progress, RunError, Silent};
 use tidescale_search::Trial;
 
 use super::plan::{Agents, Case, Plan};
-use super::resume;
+use crate::resume;
 
 /// One policy for each seed.
 pub struct Trained {

@@ -16,7 +16,7 @@ use tidescale_runner::{Progress, RunError, Silent};
 
 use super::agents::Trained;
 use super::plan::{Agents, Case, Plan};
-use super::resume;
+use crate::resume;
 
 pub const TUNED: [&str; 4] = ["threshold", "hpa", "margin", "trend"];
 /// The windows of one of the generator's episodes.

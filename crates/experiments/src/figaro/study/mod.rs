@@ -7,7 +7,6 @@ mod evaluation;
 mod findings;
 mod plan;
 mod recorded;
-mod resume;
 mod targets;
 mod tracking;
 
@@ -19,7 +18,7 @@ use tidescale_runner::{Progress, RunError};
 use self::findings::Findings;
 use self::plan::Plan;
 use crate::study::PROGRESS;
-use crate::{StudyOptions, StudyResult};
+use crate::{StudyOptions, StudyResult, resume};
 
 /// All that [`run_study`] writes.
 #[doc(hidden)]

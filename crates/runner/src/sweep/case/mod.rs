@@ -6,6 +6,7 @@ mod keys;
 mod policy;
 mod scheduling;
 mod traffic;
+mod workflows;
 
 use std::path::Path;
 
@@ -19,6 +20,7 @@ use toml::Table;
 pub(super) use self::inputs::{InputFile, Inputs, sha256};
 pub(super) use self::keys::{first_shared_key, nested};
 pub(super) use self::policy::Policy;
+pub use self::workflows::WorkflowCase;
 use crate::{RunError, figaro};
 
 /// Which paper's problem is posed.

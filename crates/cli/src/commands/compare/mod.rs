@@ -1,5 +1,7 @@
 //! `tidescale compare`.
 
+mod workflows;
+
 use std::path::PathBuf;
 
 use clap::Args;
@@ -24,18 +26,24 @@ use crate::trace_flags::TraceFlags;
 
 /// A line takes some hundreds of bytes.
 const MOST_LOGGED_REQUESTS: f64 = 2e7;
+const USUAL_POLICIES: [&str; 5] = ["serverless-only", "vm-only", "spock", "break-even", "learned"];
 
 #[derive(Args)]
-#[command(
-    after_help = "Without a FILE, an hour of synthetic traffic serves. The cloud is `paper` unless --cloud says otherwise."
-)]
+#[command(after_help = format!(
+    "Without a FILE, an hour of synthetic traffic serves. The cloud is `paper` unless --cloud says otherwise.\n\
+     With --app PLAN, these schedulers place each task of the plan's flows, in its cloud: {}.",
+    built_in::listed(Group::WORKFLOW_SCHEDULERS)
+))]
 pub struct Arguments {
     #[arg(
         long,
         value_name = "A,B",
         value_delimiter = ',',
-        default_value = "serverless-only,vm-only,spock,break-even,learned",
-        help = format!("Schedulers or policy files: {}. NAME=FILE names one", built_in::listed(Group::SCHEDULERS))
+        help = format!(
+            "Schedulers or policy files: {}. NAME=FILE names one [default: {}]",
+            built_in::listed(Group::SCHEDULERS),
+            USUAL_POLICIES.join(",")
+        )
     )]
     policies: Vec<String>,
 
@@ -55,11 +63,23 @@ pub struct Arguments {
     trace: TraceFlags,
 }
 
+impl Arguments {
+    fn policies(&self, usual: impl Iterator<Item = &'static str>) -> Vec<Written<'_>> {
+        if self.policies.is_empty() {
+            return usual.map(Written::new).collect();
+        }
+        self.policies.iter().map(|text| Written::new(text)).collect()
+    }
+}
+
 pub fn run(arguments: &Arguments) -> Result<Ending, RunError> {
+    if let Some(path) = arguments.application.plan_path() {
+        return workflows::run(arguments, path);
+    }
     let trace = arguments.trace.read_or(|| synthetic_workload(Seed(0), Span::from_secs(3600)))?;
     let trace = arguments.application.overriding(trace);
     let mut settings = arguments.cloud.settings("paper", &trace)?;
-    let written: Vec<Written<'_>> = arguments.policies.iter().map(|text| Written::new(text)).collect();
+    let written = arguments.policies(USUAL_POLICIES.into_iter());
     let named = |one: &Written<'_>| {
         Ok(one.shown.into_iter().fold(Contender::named(one.policy, &settings)?, Contender::with_name))
     };
