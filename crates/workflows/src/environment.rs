@@ -96,8 +96,8 @@ impl WorkflowEnvironment {
     }
 
     /// The names of the context's numbers, and of a row's.
-    pub fn observation_names(&self) -> (Vec<String>, Vec<String>) {
-        (CONTEXT.map(str::to_owned).into(), ROW.map(str::to_owned).into())
+    pub fn observation_names(&self) -> (Vec<String>, &'static [&'static str]) {
+        (CONTEXT.map(str::to_owned).into(), &ROW)
     }
 
     /// The present task, the fleet and each place, in real units. Prices are in warm requests.
