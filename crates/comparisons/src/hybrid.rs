@@ -15,11 +15,13 @@ use crate::{report_error, switching_chart};
 #[doc(hidden)]
 pub type Field = fn(&Figures) -> f64;
 
-/// A percentile among the dropped requests is infinite.
-const FIELDS: [(&str, Field); 11] = [
+const COUNTS: [(&str, Field); 3] = [
     ("arrived", |run| run.arrived as f64),
     ("completed", |run| run.completed as f64),
     ("dropped", |run| run.dropped as f64),
+];
+/// A percentile among the dropped requests is infinite.
+const FIELDS: [(&str, Field); 8] = [
     ("cost_usd", |run| run.cost_usd),
     ("rrrt_mean", |run| run.rrrt_mean),
     ("p50_s", |run| run.p50_s.unwrap_or(f64::INFINITY)),
@@ -34,12 +36,11 @@ const FIELDS: [(&str, Field); 11] = [
 #[doc(hidden)]
 pub fn policy_json(name: &str, bound_applies: bool, estimate: impl Fn(Field) -> Estimate) -> Map<String, Value> {
     let mut object = Map::from_iter([("name".to_owned(), name.into())]);
-    for (index, (key, field)) in FIELDS.into_iter().enumerate() {
-        let estimate = estimate(field);
-        estimate.insert_into(&mut object, key);
-        if index < 3 && estimate.mean.fract() == 0.0 {
-            object.insert(key.to_owned(), (estimate.mean as u64).into());
-        }
+    for (key, field) in COUNTS {
+        estimate(field).insert_count_into(&mut object, key);
+    }
+    for (key, field) in FIELDS {
+        estimate(field).insert_into(&mut object, key);
     }
     object.insert("bound_applies".to_owned(), bound_applies.into());
     object

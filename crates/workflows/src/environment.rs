@@ -63,6 +63,7 @@ impl WorkflowEnvironment {
     /// delay. The fleet follows only minutes later, so a task on a VM pays at once for `rent_share` of the rent that
     /// its CPU time brings about. A usual cost is taken off each task. The unit is the warm price of a mean task.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_shaped_rewards(self, rent_share: f64) -> Self {
         Self { credit: Credit::AsExpected { rent_share, cpu_rent: 0.0, expected: Vec::new() }, ..self }
     }
@@ -91,16 +92,19 @@ impl WorkflowEnvironment {
     }
 
     /// Each action in words.
+    #[doc(hidden)]
     pub fn action_names(&self) -> Vec<String> {
         PLACES.map(str::to_owned).into()
     }
 
     /// The names of the context's numbers, and of a row's.
+    #[doc(hidden)]
     pub fn observation_names(&self) -> (Vec<String>, &'static [&'static str]) {
         (CONTEXT.map(str::to_owned).into(), &ROW)
     }
 
     /// The present task, the fleet and each place, in real units. Prices are in warm requests.
+    #[doc(hidden)]
     pub fn state(&self) -> Value {
         let Some((episode, task)) = self.deciding() else { return json!({}) };
         let places = PLACES

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use tidescale_cloud::{Cloud, Door};
-use tidescale_engine::{Demand, Flow, Plan, Replay, Traffic};
+use tidescale_engine::{Demand, Plan, Replay, Traffic};
 use tidescale_files::InputError;
-use tidescale_workload::Trace;
 
 use crate::Settings;
 use crate::deployment::{add_function, whole_vcpu_mb};
@@ -33,14 +32,8 @@ pub(crate) struct Application {
 impl Scenario {
     /// `traffic` was made for `plan`. An error names the plan's key.
     pub fn new(plan: &Plan, cloud: &Cloud, traffic: &Traffic, settings: &Settings) -> Result<Self, InputError> {
-        plan.validate()?;
-        let mut own = without_pools(plan);
-        let mut traffic = traffic.clone();
-        if plan.flows.is_empty() {
-            give_each_service_a_flow(&mut own);
-            traffic = Traffic::new(&own, Some(traffic.whole().clone()), &[])?;
-        }
-
+        let (plan, traffic) = plan.with_flows(traffic)?;
+        let own = without_pools(plan);
         let mut on_functions = own.clone();
         for (service, needs) in own.services.values().enumerate() {
             add_function(&mut on_functions, service, whole_vcpu_mb(cloud).max(needs.memory_mb.unwrap_or(0.0)), cloud);
@@ -71,7 +64,7 @@ impl Scenario {
 
     /// The same, with the traffic multiplied so that it keeps this many vCPUs busy on average.
     pub fn at_load(&self, busy_vcpus: f64) -> Result<Self, InputError> {
-        let now = self.trace().workload().rate_curve().mean_rate() * self.application.survey.cpu_seconds;
+        let now = self.traffic.whole().workload().rate_curve().mean_rate() * self.application.survey.cpu_seconds;
         InputError::unless(
             (1e-6..=1e6).contains(&busy_vcpus),
             "busy_vcpus",
@@ -87,17 +80,14 @@ impl Scenario {
         &self.settings
     }
 
-    /// All its traffic together.
-    pub fn trace(&self) -> &Trace {
-        self.traffic.whole()
-    }
-
     /// The tasks that a run has on average.
+    #[doc(hidden)]
     pub fn expected_tasks(&self) -> f64 {
-        self.trace().workload().expected_requests() * self.application.survey.tasks
+        self.traffic.whole().workload().expected_requests() * self.application.survey.tasks
     }
 
     /// The type of its VMs.
+    #[doc(hidden)]
     pub fn vm_type(&self) -> &str {
         let first = || self.application.cloud.vms.types.keys().next();
         self.settings.vm_type.as_ref().or_else(first).map_or("", String::as_str)
@@ -105,21 +95,11 @@ impl Scenario {
 }
 
 /// A front door is no scheduler's doing, and would blur the differences.
-fn without_pools(plan: &Plan) -> Plan {
-    let mut plan = plan.clone();
+fn without_pools(mut plan: Plan) -> Plan {
     plan.pools.clear();
     plan.front_door = Some(Door::None);
     for service in plan.services.values_mut() {
         service.pools.clear();
     }
     plan
-}
-
-fn give_each_service_a_flow(plan: &mut Plan) {
-    for (name, service) in &mut plan.services {
-        let mut flow = Flow::default();
-        flow.steps = vec![name.clone()];
-        flow.share = service.share.take();
-        plan.flows.insert(name.clone(), flow);
-    }
 }

@@ -40,6 +40,7 @@ impl GraphShape {
     pub const ALL: &[Self] = &[Self::Chain, Self::FanOut, Self::CallTree];
 
     /// As it is written in settings.
+    #[doc(hidden)]
     pub fn name(self) -> &'static str {
         match self {
             Self::Chain => "chain",

@@ -2,7 +2,7 @@
 
 use tidescale_cloud::Door;
 use tidescale_control::{Fixed, ScalerSettings};
-use tidescale_engine::{Flow, Layout, Outcome, Plan, Pool, Replay, Traffic};
+use tidescale_engine::{Layout, Outcome, Plan, Pool, Replay, Traffic};
 use tidescale_files::InputError;
 use tidescale_kernel::{Histogram, Moments, Span};
 use tidescale_models::Usd;
@@ -63,7 +63,7 @@ impl Application {
         let Some((plan, traffic)) = question.plan.as_deref() else {
             return Err(InputError::new("this question is about one service", "ask `advise`"));
         };
-        let (mut written, traffic) = with_flows(plan, traffic)?;
+        let (mut written, traffic) = plan.with_flows(traffic)?;
         written.front_door = question.front_door.or(written.front_door);
         let is_deployed = written.services.values().all(|service| !service.pools.is_empty());
         let is_open = |place: &usize| is_deployed || written.services[*place].pools.is_empty();
@@ -171,23 +171,6 @@ impl Needs {
             least_function_mb: if service.cpu_time.is_none() { size_today } else { 0.0 },
         }
     }
-}
-
-/// Where each request calls one service, each service becomes a flow.
-fn with_flows(plan: &Plan, traffic: &Traffic) -> Result<(Plan, Traffic), InputError> {
-    plan.validate()?;
-    let mut plan = plan.clone();
-    if !plan.flows.is_empty() {
-        return Ok((plan, traffic.clone()));
-    }
-    for (name, service) in &mut plan.services {
-        let mut flow = Flow::default();
-        flow.steps = vec![name.clone()];
-        flow.share = service.share.take();
-        plan.flows.insert(name.clone(), flow);
-    }
-    let traffic = Traffic::new(&plan, Some(traffic.whole().clone()), &[])?;
-    Ok((plan, traffic))
 }
 
 /// Some requests on one instance that is too large to slow any.

@@ -12,7 +12,7 @@ use tidescale_kernel::{Seed, Span, Time};
 use super::application::Application;
 use super::menu::Offer;
 use super::windows::Blocks;
-use crate::trial::{Interest, Simulated, Tally, Trial, pick};
+use crate::trial::{AIMED_AT_IN_WHOLE, AIMED_AT_IN_WINDOWS, Interest, Simulated, Tally, Trial, pick};
 
 /// The calls and the requests that are simulated for a quick look; the lower count holds.
 const QUICK_CALLS: f64 = 200_000.0;
@@ -26,9 +26,6 @@ const CALLS_A_SCALED_MINUTE: f64 = 10.0;
 /// Windows and warm-ups last at least this many times the p99 of whole requests.
 const TIMES_TO_SETTLE: u64 = 3;
 const SHORTEST_WINDOW: Span = Span::from_secs(2);
-/// As in a trial of one service.
-const AIMED_AT_IN_WINDOWS: f64 = 0.995;
-const AIMED_AT_IN_WHOLE: f64 = 0.993;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Effort {

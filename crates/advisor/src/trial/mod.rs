@@ -13,7 +13,7 @@ use tidescale_kernel::{Seed, Span};
 use crate::case::{Case, Goal};
 use crate::model::Shape;
 pub(crate) use scheduler::measure_scheduler;
-pub(crate) use tally::Tally;
+pub(crate) use tally::{AIMED_AT_IN_WHOLE, AIMED_AT_IN_WINDOWS, Tally};
 pub(crate) use windows::{Interest, follow_model, pick};
 
 /// The requests that are simulated to measure one plan.

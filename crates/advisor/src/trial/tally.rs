@@ -10,8 +10,8 @@ use crate::case::Case;
 const WEIGHT_PARTS: f64 = 128.0;
 /// The share of requests that settings are tuned to answer in time, where the goal asks for 0.99. Windows
 /// can miss an overload, a whole trace can only be drawn otherwise, and functions alone have no overloads.
-const AIMED_AT_IN_WINDOWS: f64 = 0.995;
-const AIMED_AT_IN_WHOLE: f64 = 0.993;
+pub(crate) const AIMED_AT_IN_WINDOWS: f64 = 0.995;
+pub(crate) const AIMED_AT_IN_WHOLE: f64 = 0.993;
 const AIMED_AT_BY_FUNCTIONS: f64 = 0.991;
 /// Keeps a plan that slows every request from landing exactly on the goal.
 const MARGIN_ON_DELAY: f64 = 0.01;

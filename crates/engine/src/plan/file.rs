@@ -88,6 +88,7 @@ impl PlanFile {
     }
 
     /// The plan's own file, and every file that it names.
+    #[doc(hidden)]
     pub fn paths(&self) -> Vec<PathBuf> {
         let traffic = self.own_traffic().map(|(.., path)| path);
         [self.path.clone()].into_iter().chain(self.cloud_path()).chain(traffic).collect()

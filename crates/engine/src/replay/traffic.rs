@@ -4,8 +4,8 @@ use tidescale_files::InputError;
 use tidescale_kernel::{Seed, Span, Time};
 use tidescale_workload::{RateCurve, Trace, Transforms, Workload};
 
-use crate::Plan;
 use crate::simulation::{FlowId, Merged, Recipient, Requests};
+use crate::{Flow, Plan};
 
 /// All requests that a plan gets, on one clock.
 #[derive(Clone, Debug)]
@@ -128,6 +128,24 @@ impl Traffic {
             Requests::new(&source.workload, recipients.collect(), false, seed)
         });
         Merged::new(requests.collect())
+    }
+}
+
+impl Plan {
+    /// The same plan and traffic, in which a service that gets traffic of its own is a flow of one step.
+    #[doc(hidden)]
+    pub fn with_flows(&self, traffic: &Traffic) -> Result<(Self, Traffic), InputError> {
+        self.validate()?;
+        let mut plan = self.clone();
+        if !plan.flows.is_empty() {
+            return Ok((plan, traffic.clone()));
+        }
+        for (name, service) in &mut plan.services {
+            let flow = Flow { steps: vec![name.clone()], share: service.share.take(), ..Flow::default() };
+            plan.flows.insert(name.clone(), flow);
+        }
+        let traffic = Traffic::new(&plan, Some(traffic.whole().clone()), &[])?;
+        Ok((plan, traffic))
     }
 }
 
